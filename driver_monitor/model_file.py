@@ -1,0 +1,114 @@
+"""Model files: named arrays and JSON metadata in a NumPy `.npz` archive, never a pickle."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driver_monitor.errors import InputError
+
+FORMAT_VERSION = 1
+MAX_MODEL_BYTES = 256 * 2**20  # The stock dlib predictor, the largest in common use, has 95 MB.
+
+_MAX_WEIGHT = 1e6  # Far above any fitted weight, and low enough that no sum overflows.
+_PACKAGE = Path(__file__).parent
+# A wheel carries the checkout's `models/` inside the package.
+SHIPPED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
+
+
+def damaged(path: Path, reason: str) -> InputError:
+    """The error for a model that cannot be used."""
+    return InputError(f"the model {path} is damaged ({reason}): copy it again, or retrain it")
+
+
+def check_model_path(path: Path) -> None:
+    """Refuse a model that is missing or too large, before anything reads it."""
+    if not path.is_file():
+        raise InputError(f"there is no model file at {path}: check the path")
+    _check_size(path, path.stat().st_size)
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_MODEL_BYTES:
+        raise InputError(f"{path} is over {MAX_MODEL_BYTES >> 20} MB: use a smaller model")
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """A loaded archive, whose arrays are checked as they are taken."""
+
+    path: Path
+    metadata: dict[str, Any]
+    arrays: dict[str, NDArray[Any]]
+
+    def floats(self, name: str, *shape: int | None) -> NDArray[np.float32]:
+        """A finite array of this shape, in which None is any length."""
+        array = self._array(name, "f", shape)
+        self.require(float(np.abs(array).max()) < _MAX_WEIGHT, f"{name} is out of range")
+        return array.astype(np.float32, copy=False)
+
+    def indices(self, name: str, *shape: int | None, below: int) -> NDArray[np.intp]:
+        """An array of this shape with whole numbers from 0 up to, and not including, `below`."""
+        array = self._array(name, "iu", shape)
+        self.require(bool(array.min() >= 0 and array.max() < below), f"{name} is out of range")
+        return array.astype(np.intp)
+
+    def require(self, holds: bool, reason: str) -> None:
+        """Call the file damaged unless a condition holds."""
+        if not holds:
+            raise damaged(self.path, reason)
+
+    def _array(self, name: str, kinds: str, shape: tuple[int | None, ...]) -> NDArray[Any]:
+        self.require(name in self.arrays, f"{name} is missing")
+        array = self.arrays[name]
+        fits = array.ndim == len(shape) and all(
+            wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)
+        )
+        self.require(
+            fits and array.size > 0 and array.dtype.kind in kinds,
+            f"{name} has the wrong shape or type",
+        )
+        return array
+
+
+def load_model(path: Path, kind: str) -> ModelFile:
+    """Read a model of one kind. The archive's checksums catch any changed byte of an array."""
+    check_model_path(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            _check_size(path, sum(member.file_size for member in archive.infolist()))
+        with np.load(path, allow_pickle=False) as archive:
+            arrays = {name: np.asarray(array) for name, array in archive.items()}
+        metadata = json.loads(arrays.pop("metadata").item())
+        version, found = metadata["format_version"], metadata["kind"]
+    except PermissionError:
+        raise
+    except (
+        zipfile.BadZipFile, zlib.error, EOFError, OSError, MemoryError,
+        RuntimeError, KeyError, TypeError, ValueError,
+    ) as error:  # fmt: skip
+        raise damaged(path, "it is not a whole model archive") from error
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has model format {version}, and this release reads {FORMAT_VERSION}: "
+            "upgrade driver-monitor"
+        )
+    if found != kind:
+        raise InputError(f"{path} is a {found} model: give a {kind} model here")
+    return ModelFile(path, metadata, arrays)
+
+
+def save_model(
+    path: Path, kind: str, arrays: Mapping[str, NDArray[Any]], metadata: Mapping[str, Any]
+) -> None:
+    """Write a model."""
+    header = json.dumps({"format_version": FORMAT_VERSION, "kind": kind, **metadata})
+    members: dict[str, Any] = {"metadata": np.array(header), **arrays}
+    with path.open("wb") as file:
+        np.savez_compressed(file, **members)
