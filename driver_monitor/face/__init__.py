@@ -1,0 +1,1 @@
+"""Finding, fitting and following the driver's face."""

@@ -1,0 +1,70 @@
+"""The upright, evenly lit picture of one face that the face models read."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from driver_monitor.arrays import Grey, Points
+from driver_monitor.face.geometry import Placement
+
+# dlib rounds landmarks to whole pixels, so even a small face is enlarged to this size.
+CROP_PX = 192
+BOX_PX = 128
+BOX_CENTRE = 96 + 86j  # Above the middle, since an open mouth needs room below.
+
+_INNER_FACE = (slice(52, 134), slice(56, 136))
+_MEAN, _CONTRAST = 128.0, 40.0
+_MIN_CONTRAST = 2.0  # In grey levels. More gain than this would only amplify rounding.
+
+
+class Crop(NamedTuple):
+    """A face's pixels, with the placement that they came from and their contrast there."""
+
+    pixels: Grey
+    placement: Placement
+    contrast: float
+
+    def sharpness(self) -> float:
+        """The face's fine detail as a share of its coarse detail. Uneven light has neither."""
+        face = self.pixels[_INNER_FACE]
+        fine, coarse = (cv2.norm(face, cv2.blur(face, (side, side))) for side in (7, 25))
+        return fine / (coarse + 1)
+
+    def to_picture(self, points: Points) -> Points:
+        """Crop points in the picture's coordinates."""
+        return (points - BOX_CENTRE) * (self.placement.axis / BOX_PX) + self.placement.centre
+
+
+def cut(picture: Grey, placement: Placement) -> Crop:
+    """Cut a face out. The cost does not depend on the size of the picture."""
+    step = placement.axis / BOX_PX
+    origin = placement.centre - BOX_CENTRE * step
+    # A warp that picks its pixels out of main memory waits for each one. Copying the face's
+    # surroundings first streams them into the cache, and the two together take half as long.
+    middle = origin + step * CROP_PX / 2 * (1 + 1j)
+    reach = (abs(step.real) + abs(step.imag)) * CROP_PX / 2 + 2
+    rows, columns = (
+        _span(middle.imag, reach, picture.shape[0]),
+        _span(middle.real, reach, picture.shape[1]),
+    )
+    origin -= complex(columns.start, rows.start)
+    warp = np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
+    pixels = cv2.warpAffine(
+        picture[rows, columns].copy(),
+        warp,
+        (CROP_PX, CROP_PX),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    # The predictor compares pixel differences with fixed thresholds, so a dark face needs gain.
+    mean, contrast = (value.item() for value in cv2.meanStdDev(pixels[_INNER_FACE]))
+    gain = _CONTRAST / max(contrast, _MIN_CONTRAST)
+    pixels = cv2.addWeighted(pixels, gain, pixels, 0.0, _MEAN - gain * mean)
+    return Crop(cv2.blur(pixels, (3, 3)), placement, contrast)
+
+
+def _span(middle: float, reach: float, length: int) -> slice:
+    """The part of an axis within reach, or its nearest pixel if there is none."""
+    start = min(max(int(middle - reach), 0), length - 1)
+    return slice(start, max(int(middle + reach) + 1, start + 1))

@@ -1,0 +1,140 @@
+"""Finds and fits faces in a single picture. It remembers nothing."""
+
+import math
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from driver_monitor.arrays import Grey, Points
+from driver_monitor.config import FaceSettings
+from driver_monitor.face.crop import Crop, cut
+from driver_monitor.face.detector import Area, Detector
+from driver_monitor.face.geometry import Placement, unturned_size
+from driver_monitor.face.predictor import Predictor
+from driver_monitor.face.verifier import Verifier
+
+SMALLEST_FACE_PX = 40  # Below this, the landmarks say little about expression.
+
+# A new face needs evidence from both the verifier and the detector, whose mistakes differ.
+_NEW_FACE_EVIDENCE = 1.5
+_EVIDENCE_PER_SCORE = 7.0
+_UNDETECTED_SCORE = -0.8
+_HOPELESS_LOG_ODDS = -6.0
+_CLEAR_LOG_ODDS = 6.0
+# Shifts and axes, in turn: as most crops have it, smaller, to either side, and tilted either way.
+_CROP_STARTS = [(0, 1), (0, 0.75), (0.2, 0.9), (-0.2, 0.9), (0, 0.9 + 0.43j), (0, 0.9 - 0.43j)]
+_MAX_CANDIDATES = 8
+_AVERAGED_FITS = 3
+
+
+class Face(NamedTuple):
+    """68 landmarks in the picture's pixels, and what is known of their worth."""
+
+    landmarks: Points
+    placement: Placement
+    log_odds: float  # The verifier's, that the landmarks lie on a face.
+    crop: Crop
+
+    @property
+    def quality(self) -> float:
+        """The verifier's answer as a probability."""
+        return 0.5 + 0.5 * math.tanh(self.log_odds / 2)
+
+
+class Finder:
+    """The detector, the landmark predictor and the verifier together."""
+
+    def __init__(self, settings: FaceSettings) -> None:
+        self._settings = settings
+        self._detect = Detector()
+        self._predict = Predictor(settings.predictor)
+        self._verify = Verifier(settings.verifier)
+
+    def region(self, picture: Grey) -> Area:
+        """Where the middle of the driver's face may be."""
+        height, width = picture.shape
+        left, top, right, bottom = self._settings.region
+        return Area(left * width, top * height, right * width, bottom * height)
+
+    def min_size(self, picture: Grey) -> float:
+        """The smallest face to look for, in pixels."""
+        return max(SMALLEST_FACE_PX, self._settings.min_size * min(picture.shape))
+
+    def fit(self, picture: Grey, near: Placement) -> Face:
+        """Landmarks for whatever lies at a place, face or not."""
+        crop = cut(picture, near)
+        in_crop = self._predict(crop.pixels)
+        landmarks = crop.to_picture(in_crop)
+        log_odds = self._verify(crop.pixels, in_crop)
+        return Face(landmarks, Placement.of(landmarks), log_odds, crop)
+
+    def settle(self, picture: Grey, near: Placement) -> Face:
+        """From a rough place, the mean of several fits that each start from the one before."""
+        fits = [self.fit(picture, near)]
+        for _ in range(_AVERAGED_FITS):
+            fits.append(self.fit(picture, fits[-1].placement))
+            if max(fit.log_odds for fit in fits) < _HOPELESS_LOG_ODDS:
+                break
+        landmarks = np.mean([fit.landmarks for fit in fits[1:]], axis=0)
+        log_odds = sum(fit.log_odds for fit in fits[1:]) / len(fits[1:])
+        return Face(landmarks, Placement.of(landmarks), log_odds, fits[-1].crop)
+
+    def search(
+        self,
+        picture: Grey,
+        min_size: float,
+        area: Area | None = None,
+        skip: Placement | None = None,
+    ) -> list[Face]:
+        """The verified faces in the region, largest first, apart from the one at `skip`."""
+        region = self.region(picture)
+        area = area or region.grown(min(picture.shape) / 4)
+        faces: list[Face] = []
+        known = [skip] if skip else []
+        near_region = (
+            candidate
+            for candidate in self._detect(picture, area, min_size)
+            if region.grown(candidate.placement.size / 2).holds(candidate.placement.centre)
+        )
+        for candidate in islice(near_region, _MAX_CANDIDATES):
+            if any(map(candidate.placement.same_face, known)):
+                continue
+            face = self._confirmed(
+                picture, self.settle(picture, candidate.placement), candidate.score
+            )
+            if face and not any(map(face.placement.same_face, known)):
+                faces.append(face)
+                known.append(face.placement)
+        return sorted(faces, key=lambda face: -unturned_size(face.landmarks))
+
+    def largest(self, picture: Grey) -> Face | None:
+        """The largest face in the region of a still, which may be a tight crop of one."""
+        smallest = self.min_size(picture)
+        # The coarse search costs a quarter of the full one.
+        coarse = self.search(picture, 2 * smallest)
+        if coarse and coarse[0].placement.size >= 2 * smallest:
+            return coarse[0]
+        if faces := self.search(picture, smallest) or coarse:
+            return faces[0]
+        if min(picture.shape) < SMALLEST_FACE_PX:
+            return None
+        return self._confirmed(picture, self.in_crop(picture), _UNDETECTED_SCORE)
+
+    def in_crop(self, picture: Grey) -> Face:
+        """The best fit in a picture that is cut tightly around a face, with no detector."""
+        height, width = picture.shape
+        centre, size = complex(0.5 * width, 0.54 * height), 0.85 * min(height, width)
+        fits = []
+        for shift, axis in _CROP_STARTS:
+            fits.append(
+                self.settle(picture, Placement(centre + shift * size, complex(axis * size)))
+            )
+            if fits[-1].log_odds > _CLEAR_LOG_ODDS:
+                break
+        return max(fits, key=lambda face: face.log_odds)
+
+    def _confirmed(self, picture: Grey, face: Face, score: float) -> Face | None:
+        in_region = self.region(picture).holds(face.placement.centre)
+        evidence = face.log_odds + _EVIDENCE_PER_SCORE * score
+        return face if evidence >= _NEW_FACE_EVIDENCE and in_region else None

@@ -1,0 +1,21 @@
+"""Whether a face that was found can also be read."""
+
+from driver_monitor.face.finder import Face
+from driver_monitor.face.geometry import turn
+
+_MIN_QUALITY = 0.5
+_MIN_CONTRAST = 2.0  # In grey levels: a face that is all but black, or burnt out.
+_MIN_SHARPNESS = 0.19  # Reached at a blur of about a fortieth of the face's width.
+_MIN_SIZE_PX = 24
+_MAX_TURN = 1.4  # About 60° of yaw.
+
+
+def is_readable(face: Face) -> bool:
+    """False where pose, blur, darkness or size would make an expression a guess."""
+    return (
+        face.quality >= _MIN_QUALITY
+        and face.crop.contrast >= _MIN_CONTRAST
+        and face.crop.sharpness() >= _MIN_SHARPNESS
+        and face.placement.size >= _MIN_SIZE_PX
+        and abs(float(turn(face.landmarks))) <= _MAX_TURN
+    )

@@ -1,0 +1,95 @@
+"""Follows the driver's face from frame to frame, and decides when a search is worth its cost."""
+
+import math
+from collections.abc import Iterator
+
+from driver_monitor.arrays import Grey
+from driver_monitor.face.detector import Area
+from driver_monitor.face.finder import Face, Finder
+from driver_monitor.face.geometry import Placement, unturned_size
+
+_KEEP_QUALITY = 0.2
+_DOUBT_QUALITY = 0.8
+_FAST_MOVE = 0.12  # In face widths a frame. Beyond it, a second fit is more exact.
+
+_QUICK_SEARCH_S = 0.2  # For large faces, and around the seat.
+_FULL_SEARCH_S = 0.8
+_RIVAL_SEARCH_S = 1.5
+_RIVAL_SIZE = 1.12  # How much larger another face must be to be taken for the driver.
+
+
+class Tracker:
+    """The driver is the largest face in the region, and stays so while briefly out of sight."""
+
+    def __init__(self, finder: Finder, hold_s: float) -> None:
+        self.faces_followed = 0  # Goes up when the face is no longer the same person's.
+        self._finder = finder
+        self._hold_s = hold_s
+        self._last: Face | None = None  # The driver, as last seen.
+        self._seen_s = -math.inf
+        self._tracking = False
+        self._quick_due_s = self._full_due_s = self._rival_due_s = -math.inf
+
+    def update(self, picture: Grey, time_s: float) -> Face | None:
+        """The driver's face in the next frame."""
+        face = self._follow(picture, self._last) if self._last and self._tracking else None
+        if face is None:
+            face = self._find(picture, time_s)
+        elif time_s >= self._rival_due_s:
+            face = self._rival(picture, face, time_s) or face
+        self._tracking = face is not None
+        if face:
+            if not (self._last and _in_seat(face.placement, self._last.placement)):
+                self.faces_followed += 1
+            self._last, self._seen_s = face, time_s
+        return face
+
+    def _follow(self, picture: Grey, last: Face) -> Face | None:
+        face = self._finder.fit(picture, last.placement)
+        moved = abs(face.placement.centre - last.placement.centre) / last.placement.size
+        if moved > _FAST_MOVE or face.quality < _DOUBT_QUALITY:
+            face = self._finder.fit(picture, face.placement)
+        in_region = self._finder.region(picture).holds(face.placement.centre)
+        return face if face.quality >= _KEEP_QUALITY and in_region else None
+
+    def _find(self, picture: Grey, time_s: float) -> Face | None:
+        """Search, if it is time to."""
+        if time_s < self._quick_due_s:
+            return None
+        self._quick_due_s = time_s + _QUICK_SEARCH_S
+        held = self._last if time_s - self._seen_s <= self._hold_s else None
+        for face in self._searches(picture, time_s, held):
+            if held is None or _outranks(face, held) or _in_seat(face.placement, held.placement):
+                return face
+        return None
+
+    def _searches(self, picture: Grey, time_s: float, held: Face | None) -> Iterator[Face]:
+        """What each search finds, the cheapest first, so that a find spares the dearer ones."""
+        smallest = self._finder.min_size(picture)
+        if held:
+            centre, size = held.placement.centre, held.placement.size
+            seat = Area(centre.real, centre.imag, centre.real, centre.imag).grown(1.1 * size)
+            yield from self._finder.search(picture, max(smallest, 0.8 * size), seat)
+        self._rival_due_s = time_s + _RIVAL_SEARCH_S
+        yield from self._finder.search(picture, 2 * smallest)
+        if time_s >= self._full_due_s:
+            self._full_due_s = time_s + _FULL_SEARCH_S
+            yield from self._finder.search(picture, smallest)
+
+    def _rival(self, picture: Grey, face: Face, time_s: float) -> Face | None:
+        """A larger face than the one followed. Only large ones matter, so the search is coarse."""
+        self._rival_due_s = time_s + _RIVAL_SEARCH_S
+        size = max(_RIVAL_SIZE * unturned_size(face.landmarks), self._finder.min_size(picture))
+        rivals = self._finder.search(picture, size, skip=face.placement)
+        return rivals[0] if rivals and _outranks(rivals[0], face) else None
+
+
+def _outranks(face: Face, driver: Face) -> bool:
+    return unturned_size(face.landmarks) >= _RIVAL_SIZE * unturned_size(driver.landmarks)
+
+
+def _in_seat(found: Placement, seat: Placement) -> bool:
+    """Whether the driver could have moved here. A passenger is further off, or smaller."""
+    distance, ratio = abs(found.centre - seat.centre) / seat.size, found.size / seat.size
+    # The driver's head hid its own place, so a face there was no passenger in view.
+    return (distance < 1 and ratio > 0.7) or (distance < 0.6 and ratio > 0.5)

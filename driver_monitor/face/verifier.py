@@ -1,0 +1,53 @@
+"""Tells whether landmarks lie on a face, which the shape predictor never notices by itself."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from driver_monitor.arrays import Floats, Grey, Points
+from driver_monitor.face.geometry import LANDMARKS
+from driver_monitor.model_file import load_model
+
+KIND = "verifier"
+GRID = 12  # Points a side of the mesh that the landmarks bend.
+
+_PATCH, _CELLS, _DIRECTIONS = 40, 8, 8
+_FEATURES = _CELLS**2 * (_DIRECTIONS + 1)
+_ANGLES = np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS
+_ALONG = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32) / 256
+_POOL = np.kron(np.eye(_CELLS), np.full(_PATCH // _CELLS, _CELLS / _PATCH)).astype(np.float32)
+
+
+def describe(pixels: Grey, landmarks: Points, mesh: Floats) -> Floats:
+    """Gradient histograms and brightness of a crop, warped so that its landmarks are the mean's.
+
+    The warp takes out pose and expression, so that every well-fitted face looks much alike.
+    `mesh`, shape (GRID * GRID, 68), blends the landmarks into the points to sample.
+    """
+    coarse = (mesh @ landmarks.view(np.float32).reshape(LANDMARKS, 2)).reshape(GRID, GRID, 2)
+    lookup = cv2.resize(coarse, (_PATCH, _PATCH))
+    patch = cv2.remap(pixels, lookup, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    gradients = cv2.merge([cv2.Sobel(patch, cv2.CV_32F, 1, 0), cv2.Sobel(patch, cv2.CV_32F, 0, 1)])
+    edges = np.maximum(gradients.reshape(-1, 2) @ _ALONG, 0)
+    cells = _POOL @ (_POOL @ edges.reshape(_PATCH, -1)).reshape(_CELLS, _PATCH, _DIRECTIONS)
+    brightness = cv2.resize(patch, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
+    return np.concatenate([np.sqrt(cells).ravel(), brightness.ravel() * np.float32(1 / 255)])
+
+
+class Verifier:
+    """A network with one hidden layer, on the features of `describe`."""
+
+    def __init__(self, path: Path) -> None:
+        model = load_model(path, KIND)
+        self.metadata = model.metadata
+        self._mesh = model.floats("mesh", GRID**2, LANDMARKS)
+        self._hidden = model.floats("hidden", None, _FEATURES)
+        self._hidden_bias = model.floats("hidden_bias", len(self._hidden))
+        self._output = model.floats("output", len(self._hidden))
+        self._output_bias = model.floats("output_bias", 1).item()
+
+    def __call__(self, pixels: Grey, landmarks: Points) -> float:
+        """The log-odds that these landmarks, in the crop's coordinates, fit a face."""
+        hidden = self._hidden @ describe(pixels, landmarks, self._mesh) + self._hidden_bias
+        return float(np.maximum(hidden, 0) @ self._output + self._output_bias)
