@@ -1,0 +1,1 @@
+"""From landmarks to the probabilities of seven emotions."""

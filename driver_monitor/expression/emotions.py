@@ -1,0 +1,6 @@
+"""The seven classes, in the order that every probability vector has."""
+
+from typing import Literal, get_args
+
+Emotion = Literal["neutral", "happiness", "surprise", "sadness", "anger", "disgust", "fear"]
+EMOTIONS: tuple[Emotion, ...] = get_args(Emotion)

@@ -1,0 +1,89 @@
+"""The hierarchical weighted random forest of Jeong and Ko (2018), at inference."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from driver_monitor.arrays import Floats, Integers, Points
+from driver_monitor.expression.emotions import EMOTIONS
+from driver_monitor.expression.features import ANGLES, RATIOS, facing_right, triplet_features
+from driver_monitor.expression.trees import Trees
+from driver_monitor.face.geometry import LANDMARKS
+from driver_monitor.model_file import load_model, save_model
+
+KIND = "wrf"
+
+_LEAST_SHARE = 1e-4  # No emotion is ever ruled out.
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Two levels, each the weighted vote of a forest on ratios and a forest on angles.
+
+    The first level picks a group of emotions, and the second an emotion inside the group that
+    looks alike. An emotion's probability is the product of its shares at the levels.
+    """
+
+    triplets: Integers  # (3, 172)
+    combinations: Floats  # (172, inputs) what the trees compare, as sums of one family's features
+    trees: Trees
+    tree_weights: (
+        Floats  # (levels, trees) out-of-bag accuracy (eq. 7) times the family's mix (eq. 10)
+    )
+    sharpness: Floats  # (1,) the power that a level's vote is raised to
+    routes: Floats  # (levels * classes, 7) each class's power in each emotion's product
+    metadata: Mapping[str, Any]
+
+    def __call__(self, landmarks: Points) -> Floats:
+        """Probabilities, shape (..., 7), for landmarks, shape (68,) or (faces, 68)."""
+        inputs = (
+            triplet_features(facing_right(landmarks), self.triplets, RATIOS) @ self.combinations
+        )
+        votes = self.tree_weights @ self.trees.predict(inputs)
+        shares = softmax(np.log(votes + _LEAST_SHARE, dtype=np.float64) * self.sharpness)
+        return softmax(np.log(shares + _LEAST_SHARE).reshape(*shares.shape[:-2], -1) @ self.routes)
+
+    @property
+    def parameters(self) -> int:
+        """Two numbers a split, one a class in each leaf, and the nonzero weights around them."""
+        leaves = int(self.trees.is_leaf.sum())
+        splits = len(self.trees.left) - leaves
+        weights = (self.combinations, self.tree_weights, self.sharpness, self.routes)
+        nonzero = sum(np.count_nonzero(array) for array in weights)
+        return int(2 * splits + self.trees.values.shape[1] * leaves + nonzero)
+
+    def save(self, path: Path) -> None:
+        """Write the model file."""
+        arrays = {
+            name: getattr(self, name)
+            for name in ("triplets", "combinations", "tree_weights", "sharpness", "routes")
+        }
+        save_model(path, KIND, arrays | self.trees.to_arrays(), self.metadata)
+
+    @classmethod
+    def load(cls, path: Path) -> "Forest":
+        """Read and check a model file."""
+        model = load_model(path, KIND)
+        model.require(model.metadata.get("emotions") == list(EMOTIONS), "it has other classes")
+        combinations = model.floats("combinations", RATIOS + ANGLES, None)
+        trees = Trees.from_file(model, combinations.shape[1])
+        tree_weights = model.floats("tree_weights", None, len(trees.roots))
+        model.require(bool(tree_weights.min() >= 0), "a tree's weight is negative")
+        return cls(
+            model.indices("triplets", 3, RATIOS + ANGLES, below=LANDMARKS),
+            combinations,
+            trees,
+            tree_weights,
+            model.floats("sharpness", 1),
+            model.floats("routes", len(tree_weights) * trees.values.shape[1], len(EMOTIONS)),
+            model.metadata,
+        )
+
+
+def softmax(scores: Floats) -> Floats:
+    """Scores, shape (..., classes), as probabilities."""
+    powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return powers / powers.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]

@@ -1,0 +1,1 @@
+"""The message, its publisher and its subscriber."""

@@ -1,0 +1,93 @@
+"""The pipeline: a grey frame goes in, and the driver's state comes out."""
+
+import cv2
+import numpy as np
+
+from driver_monitor.arrays import Grey
+from driver_monitor.config import Settings
+from driver_monitor.errors import InputError
+from driver_monitor.expression.emotions import EMOTIONS
+from driver_monitor.expression.forest import Forest
+from driver_monitor.face.finder import Face, Finder
+from driver_monitor.face.reliability import is_readable
+from driver_monitor.face.tracker import Tracker
+from driver_monitor.messages.schema import DriverState, EmotionReading, FaceReading
+from driver_monitor.state.smoothing import EmotionSmoother
+
+MAX_SIDE_PX = 16384
+
+
+class Monitor:
+    """Reads one driver. It has no clock, socket or thread. Call it from one thread at a time.
+
+    It turns off OpenCV's thread pool, for the whole process: on crops this small, the pool doubles
+    the CPU time.
+    """
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        cv2.setNumThreads(1)
+        self._settings = settings = settings or Settings()
+        self._classify = Forest.load(settings.emotion.model) if settings.emotion.enabled else None
+        self._finder = Finder(settings.face)  # Second, to reuse the memory that unpacking took.
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all earlier frames."""
+        emotion = self._settings.emotion
+        self._tracker = Tracker(self._finder, self._settings.face.hold_s)
+        self._smoother = EmotionSmoother(emotion.smoothing_s, emotion.switch_margin)
+        self._last_shape, self._last_ns = (0, 0), 0
+
+    def process(self, frame: Grey, capture_ns: int) -> DriverState:
+        """The state at the next frame of a stream: uint8, shape (height, width).
+
+        A frame of another size, or from an earlier time, starts a new stream.
+        """
+        _check(frame)
+        if frame.shape != self._last_shape or capture_ns < self._last_ns:
+            self.reset()
+        self._last_shape, self._last_ns = frame.shape, capture_ns
+        followed = self._tracker.faces_followed
+        face = self._tracker.update(frame, capture_ns / 1e9)
+        if self._tracker.faces_followed != followed:
+            self._smoother.reset()
+        return self._state(face, frame, capture_ns)
+
+    def process_still(self, image: Grey) -> DriverState:
+        """The state in a picture that has nothing to do with any other. It ends the stream."""
+        _check(image)
+        self.reset()
+        return self._state(self._finder.largest(image), image, 0)
+
+    def _state(self, face: Face | None, frame: Grey, capture_ns: int) -> DriverState:
+        if face is None:
+            return DriverState(status="no_face", capture_ns=capture_ns)
+        reading = FaceReading(box=face.placement.box(frame.shape), quality=round(face.quality, 3))
+        if self._settings.face.publish_landmarks:
+            reading.landmarks = [
+                (round(z.real, 1), round(z.imag, 1)) for z in face.landmarks.tolist()
+            ]
+        if not is_readable(face):
+            return DriverState(status="unreliable", capture_ns=capture_ns, face=reading)
+        emotion = self._emotion(face, capture_ns / 1e9)
+        return DriverState(status="ok", capture_ns=capture_ns, face=reading, emotion=emotion)
+
+    def _emotion(self, face: Face, time_s: float) -> EmotionReading | None:
+        if self._classify is None:
+            return None
+        probabilities = self._classify(face.landmarks)
+        smoothed, label = self._smoother.update(probabilities, time_s)
+        return EmotionReading(
+            classifier=self._settings.classifier,
+            label=EMOTIONS[label],
+            probabilities=dict(zip(EMOTIONS, probabilities.tolist(), strict=True)),
+            smoothed=dict(zip(EMOTIONS, smoothed.tolist(), strict=True)),
+        )
+
+
+def _check(frame: Grey) -> None:
+    if not isinstance(frame, np.ndarray) or frame.ndim != 2 or frame.dtype != np.uint8:
+        raise InputError("a frame must be a uint8 array of shape (height, width): make it grey")
+    if not frame.size or max(frame.shape) > MAX_SIDE_PX:
+        height, width = frame.shape
+        raise InputError(f"a frame is {width}×{height}: keep each side from 1 to {MAX_SIDE_PX} px")

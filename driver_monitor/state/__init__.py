@@ -1,0 +1,1 @@
+"""What is known of the driver over time."""

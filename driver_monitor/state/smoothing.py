@@ -1,0 +1,33 @@
+"""Steadies the emotion over time."""
+
+import math
+
+from driver_monitor.arrays import Floats
+
+_FORGET_S = 1.0  # After a gap this long, the last reading says nothing about the next.
+
+
+class EmotionSmoother:
+    """An exponential filter on capture time, and a label that changes only for a clear lead."""
+
+    def __init__(self, time_constant_s: float, switch_margin: float) -> None:
+        self._time_constant_s = time_constant_s
+        self._switch_margin = switch_margin
+        self.reset()
+
+    def reset(self) -> None:
+        """Start afresh, for another face."""
+        self._last: tuple[Floats, int, float] | None = None
+
+    def update(self, probabilities: Floats, time_s: float) -> tuple[Floats, int]:
+        """The smoothed probabilities, and the label's index."""
+        smoothed, label = probabilities, None
+        if self._last and (step_s := time_s - self._last[2]) <= _FORGET_S:
+            before, label, _ = self._last
+            kept = math.exp(-step_s / self._time_constant_s) if self._time_constant_s else 0.0
+            smoothed = probabilities + kept * (before - probabilities)
+        leader = int(smoothed.argmax())
+        if label is None or smoothed[leader] > smoothed[label] + self._switch_margin:
+            label = leader
+        self._last = smoothed, label, time_s
+        return smoothed, label
