@@ -1,0 +1,1 @@
+"""Fitting and judging the models. The daemon imports none of this."""

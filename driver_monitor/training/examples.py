@@ -1,0 +1,130 @@
+"""Runs the daemon's own face stage over data sets, on several cores, and caches the landmarks."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import cv2
+import joblib
+import numpy as np
+from tqdm import tqdm
+
+from driver_monitor.arrays import Grey, Points
+from driver_monitor.config import FaceSettings
+from driver_monitor.errors import InputError
+from driver_monitor.face.finder import Finder
+from driver_monitor.face.geometry import Placement
+from driver_monitor.face.reliability import is_readable
+from driver_monitor.model_file import check_model_path
+from driver_monitor.training.augment import jitter, vary_face
+from driver_monitor.training.datasets.sample import Sample
+
+_CHUNK = 200
+_PACKAGE = Path(__file__).parents[1]
+# A change to any of this code changes the landmarks, so it is part of the cache's key.
+_STAGE_CODE = ("face/*.py", "camera/images.py", "training/augment.py", "training/examples.py")
+
+_Reading = tuple[Points | None, bool]
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A sample, and what the face stage made of it."""
+
+    sample: Sample
+    landmarks: Points | None  # (1 + views, 68): as it is, then in random views. None if missed.
+    readable: bool
+
+
+def read_examples(
+    datasets: Sequence[Sequence[Sample]],
+    settings: FaceSettings,
+    *,
+    views: int,
+    seed: int,
+    jobs: int,
+    cache_folder: Path | None,
+) -> list[Example]:
+    """An example for each sample. Unreadable images are all named, in one error."""
+    chunks = [
+        samples[start : start + _CHUNK]
+        for samples in datasets
+        for start in range(0, len(samples), _CHUNK)
+    ]
+    read = joblib.Memory(cache_folder, verbose=0).cache(_read_chunk, ignore=["samples", "settings"])
+    stage = _stage_digest(settings)
+    results = joblib.Parallel(jobs, return_as="generator")(
+        joblib.delayed(read)(samples, settings, views, seed, key=(stage, _content_digest(samples)))
+        for samples in chunks
+    )
+    examples, problems = [], []
+    with tqdm(total=sum(map(len, datasets)), desc="landmarks", disable=None) as progress:
+        for samples, readings in zip(chunks, results, strict=True):
+            for sample, reading in zip(samples, readings, strict=True):
+                if isinstance(reading, str):
+                    problems.append(reading)
+                else:
+                    examples.append(Example(sample, *reading))
+            progress.update(len(samples))
+    if problems:
+        raise InputError("; ".join(problems))
+    return examples
+
+
+def _stage_digest(settings: FaceSettings) -> str:
+    digest = hashlib.sha256(settings.model_dump_json(include={"region", "min_size"}).encode())
+    code = sorted(path for pattern in _STAGE_CODE for path in _PACKAGE.glob(pattern))
+    for path in (settings.predictor, settings.verifier, *code):
+        check_model_path(path)
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def _content_digest(samples: Sequence[Sample]) -> str:
+    digest = hashlib.sha256()
+    for sample in samples:
+        try:
+            image = sample.image
+            digest.update(image.read_bytes() if isinstance(image, Path) else image.tobytes())
+        except OSError:
+            digest.update(os.fsencode(sample.name))  # Reading it as an image names the cause.
+    return digest.hexdigest()
+
+
+@cache
+def _finder(settings: FaceSettings, _stage: str) -> Finder:
+    return Finder(settings)
+
+
+def _read_chunk(
+    samples: Sequence[Sample], settings: FaceSettings, views: int, seed: int, key: tuple[str, str]
+) -> list[_Reading | str]:
+    cv2.setNumThreads(1)
+    stage, content = key
+    rng = np.random.default_rng([seed, int(content, 16)])
+    readings: list[_Reading | str] = []
+    for sample in samples:
+        try:
+            picture = sample.pixels()
+        except InputError as error:
+            readings.append(str(error))
+        else:
+            readings.append(_read(picture, sample.is_crop, _finder(settings, stage), views, rng))
+    return readings
+
+
+def _read(
+    picture: Grey, is_crop: bool, finder: Finder, views: int, rng: np.random.Generator
+) -> _Reading:
+    face = finder.in_crop(picture) if is_crop else finder.largest(picture)
+    if face is None:
+        return None, False
+    fits = [face.landmarks]
+    for _ in range(views):
+        view, landmarks = vary_face(picture, face.landmarks, rng)
+        fit = finder.fit(view, jitter(Placement.of(landmarks), rng, 0.25))
+        fits.append(fit.landmarks if is_readable(fit) else landmarks)
+    return np.array(fits, np.complex64), is_readable(face)

@@ -1,0 +1,77 @@
+"""Draws the faces that a forest is fitted on, from examples that are few and unevenly spread."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driver_monitor.arrays import Floats, Integers, Points
+from driver_monitor.errors import InputError
+from driver_monitor.expression.emotions import EMOTIONS
+from driver_monitor.expression.features import facing_right
+from driver_monitor.face.geometry import upright
+from driver_monitor.training.examples import Example
+from driver_monitor.training.forest.recipe import Recipe
+
+_MIN_FACES = 10
+_VARIED_SHARE = 0.4
+_MIN_CALM_FACES = 50
+
+
+class Draws(NamedTuple):
+    """Faces in random order."""
+
+    landmarks: Points  # (draws, 68)
+    targets: Floats  # (draws, 7)
+    origins: Integers  # (draws,) the example that each one was made from
+    people: Integers  # (draws,) a number for its person, or for the example if that is unknown
+    originals: Points  # (draws, 68) the example as it is
+
+
+def draw_faces(examples: Sequence[Example], recipe: Recipe, rng: np.random.Generator) -> Draws:
+    """Faces with an emotion, balanced by data set and by class, and varied as the recipe says."""
+    usable = [e for e in examples if e.landmarks is not None and e.sample.target is not None]
+    if len(usable) < _MIN_FACES:
+        raise InputError(
+            f"only {len(usable)} images have a face and an emotion: give {_MIN_FACES} or more"
+        )
+    views = upright(np.array([example.landmarks for example in usable]))
+    targets = np.array([example.sample.target for example in usable], np.float32)
+    people = np.unique([e.sample.person or e.sample.name for e in usable], return_inverse=True)[1]
+    if recipe.draws:
+        sources = np.array([example.sample.collection for example in usable])
+        origins = rng.choice(len(usable), recipe.draws, p=_chances(targets, sources, recipe))
+    else:
+        origins = rng.permutation(len(usable))
+    varied = rng.integers(views.shape[1], size=len(origins)) * (
+        rng.random(len(origins)) < _VARIED_SHARE
+    )
+    landmarks = views[origins, varied]
+
+    # Posed sets show few people. The difference between two strangers' calm faces, added to one
+    # of theirs, gives it other proportions and another pose, and leaves its expression.
+    calm = views[targets[:, EMOTIONS.index("neutral")] > 0.7, 0]
+    if len(calm) >= _MIN_CALM_FACES:
+        posed = np.array([example.sample.person is not None for example in usable])[origins]
+        first, second = rng.integers(len(calm), size=(2, posed.sum()))
+        landmarks[posed] += recipe.identity_noise * (calm[first] - calm[second])
+    return Draws(
+        facing_right(landmarks),
+        targets[origins],
+        origins,
+        people[origins],
+        facing_right(views[:, 0])[origins],
+    )
+
+
+def _chances(targets: Floats, sources: NDArray[np.str_], recipe: Recipe) -> Floats:
+    """Each face's chance. A set's share grows with its classes, but slowly with its size."""
+    chances = np.zeros(len(targets))
+    for source in np.unique(sources):
+        inside = sources == source
+        counts = targets[inside].sum(axis=0)
+        weights = targets[inside] @ np.maximum(counts, 1) ** -recipe.class_balance
+        share = (counts[counts > 0] ** (1 - recipe.source_balance)).sum()
+        chances[inside] = weights / weights.sum() * share
+    return chances / chances.sum()  # type: ignore[no-any-return]

@@ -1,0 +1,180 @@
+"""Fits the hierarchical weighted random forest, in NumPy alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import joblib
+import numpy as np
+from tqdm import tqdm
+
+from driver_monitor.arrays import Floats, Integers
+from driver_monitor.errors import InputError
+from driver_monitor.expression.emotions import EMOTIONS
+from driver_monitor.expression.features import ANGLES, RATIOS, triplet_features
+from driver_monitor.expression.forest import Forest, softmax
+from driver_monitor.expression.trees import Trees
+from driver_monitor.training.examples import Example
+from driver_monitor.training.forest.drawing import Draws, draw_faces
+from driver_monitor.training.forest.growing import grow_tree
+from driver_monitor.training.forest.recipe import Recipe
+from driver_monitor.training.forest.refining import SHARPNESS, refine_leaves
+from driver_monitor.training.forest.teacher import Teacher
+from driver_monitor.training.forest.triplets import choose_triplets
+from driver_monitor.training.provenance import record_people
+
+# The paper's first level is fear, happiness and the rest. Surprise is as plain to see as those
+# two, so it joins them. Neutral differs from the rest in small ways, so it joins the second level.
+_ALIKE = ("neutral", "sadness", "anger", "disgust")
+_Levels = list[list[tuple[str, ...]]]
+_HIERARCHY: _Levels = [
+    [("happiness",), ("surprise",), ("fear",), _ALIKE],
+    [(emotion,) for emotion in _ALIKE],
+]
+_FLAT: _Levels = [[(emotion,) for emotion in EMOTIONS]]
+
+_MAX_BAG = 30_000
+_MAX_OUT_OF_BAG = 4000
+_TEACHERS = 3
+_TEACHER_LAYERS = (192, 96)
+_CALIBRATION_FOLDS = 3
+_POWERS = np.geomspace(0.25, 2, 31)
+
+
+def fit_forest(examples: Sequence[Example], recipe: Recipe, seed: int, jobs: int = 1) -> Forest:
+    """A forest from the examples."""
+    rng = np.random.default_rng(seed)
+    draws = draw_faces(examples, recipe, rng)
+    triplets = choose_triplets(draws.landmarks, draws.targets, rng)
+    features, targets = triplet_features(draws.landmarks, triplets, RATIOS), draws.targets
+    if recipe.distil:
+        teachers = [Teacher(features, targets, _TEACHER_LAYERS, rng) for _ in range(_TEACHERS)]
+        targets = np.mean([teacher(features) for teacher in teachers], axis=0)
+    power = _calibration(draws, features, triplets, rng) if recipe.calibrate else 1.0
+
+    levels = _HIERARCHY if recipe.hierarchy else _FLAT
+    # (levels, classes, 7): which emotions make up each class of each level
+    members = np.array(
+        [[np.isin(EMOTIONS, group) for group in level] for level in levels], np.float32
+    )
+    inputs: list[Floats] = []
+    trees, weights = [], []
+    for level, classes in enumerate(members):
+        shares = targets @ classes.T
+        rows = np.flatnonzero(rng.random(len(shares)) < shares.sum(axis=1))
+        if not len(rows):
+            raise InputError(
+                f"no face shows any of {', '.join(_ALIKE)}: add some, or use --set hierarchy=false"
+            )
+        shares = shares[rows] / shares[rows].sum(axis=1, keepdims=True)
+        directions, grown, votes = _fit_level(
+            features[rows], shares, draws.origins[rows], recipe, rng, jobs
+        )
+        trees.append(
+            replace(grown, features=grown.features + sum(block.shape[1] for block in inputs))
+        )
+        weights.append(np.outer(np.eye(len(levels), dtype=np.float32)[level], votes))
+        inputs.append(directions)
+
+    people = record_people(example.sample.identity for example in examples)
+    return Forest(
+        triplets,
+        np.hstack(inputs),
+        Trees.join(trees),
+        np.hstack(weights),
+        np.array([SHARPNESS if recipe.refine else 1], np.float32),
+        power * members.reshape(-1, len(EMOTIONS)),
+        {"emotions": list(EMOTIONS), "recipe": recipe.model_dump(), "seed": seed, **people},
+    )
+
+
+def _fit_level(
+    features: Floats,
+    shares: Floats,
+    origins: Integers,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    jobs: int,
+) -> tuple[Floats, Trees, Floats]:
+    """A forest on each family: what their trees compare, the trees, and their weights (eq. 10)."""
+    mix = [(slice(RATIOS), recipe.ratio_weight), (slice(RATIOS, None), 1 - recipe.ratio_weight)]
+    directions = np.empty((RATIOS + ANGLES, 0), np.float32)
+    grown: list[Trees] = []
+    weights: list[float] = []
+    for family, share in mix:
+        own = _directions(features[:, family], shares, recipe.combinations, rng)
+        trees, accuracies = _weighted_trees(
+            features[:, family] @ own, shares, origins, recipe, rng, jobs
+        )
+        grown += [replace(tree, features=tree.features + directions.shape[1]) for tree in trees]
+        weights += list(share * accuracies / accuracies.sum())
+        directions = np.c_[directions, np.eye(len(directions), dtype=np.float32)[:, family] @ own]
+    joined, votes = Trees.join(grown), np.array(weights, np.float32)
+    if recipe.refine:
+        joined = refine_leaves(joined, votes, features @ directions, shares, rng)
+    return directions, joined, votes
+
+
+def _calibration(
+    draws: Draws, features: Floats, triplets: Integers, rng: np.random.Generator
+) -> float:
+    """The power that makes the teacher's probabilities likeliest on people whom it has not seen."""
+    folds = rng.permutation(draws.people.max() + 1)[draws.people] % _CALIBRATION_FOLDS
+    if folds.min() == folds.max():
+        return 1.0
+    losses = np.zeros(len(_POWERS))
+    for fold in np.unique(folds):
+        seen, unseen = folds != fold, np.flatnonzero(folds == fold)[:_MAX_BAG]
+        teacher = Teacher(features[seen], draws.targets[seen], _TEACHER_LAYERS, rng)
+        logs = np.log(teacher(triplet_features(draws.originals[unseen], triplets, RATIOS)) + 1e-4)
+        losses -= [
+            (draws.targets[unseen] * np.log(softmax(power * logs))).sum() for power in _POWERS
+        ]
+    return float(_POWERS[losses.argmin()])
+
+
+def _directions(features: Floats, shares: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """What the trees compare: learned sums of the features, or with a `count` of 0 the features."""
+    if not count:
+        return np.eye(features.shape[1], dtype=np.float32)
+    linear = Teacher(features, shares, (), rng).directions
+    contrasts = [first - second for first, second in combinations(linear.T, 2)]
+    hidden = Teacher(features, shares, (count,), rng).directions
+    return np.column_stack([*contrasts, hidden])
+
+
+def _weighted_trees(
+    features: Floats,
+    shares: Floats,
+    origins: Integers,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    jobs: int,
+) -> tuple[list[Trees], Floats]:
+    """The trees that pass the cut-off, or else the best one, with their weights (eq. 7)."""
+    results = joblib.Parallel(jobs, return_as="generator")(
+        joblib.delayed(_bagged_tree)(features, shares, origins, recipe, own)
+        for own in rng.spawn(recipe.trees)
+    )
+    grown = list(tqdm(results, "trees", recipe.trees, leave=False, disable=None))
+    cut_off = min(recipe.min_accuracy, max(accuracy for _, accuracy in grown))
+    trees, accuracies = zip(*(pair for pair in grown if pair[1] >= cut_off), strict=True)
+    return list(trees), np.maximum(accuracies, 1e-6)
+
+
+def _bagged_tree(
+    features: Floats, shares: Floats, origins: Integers, recipe: Recipe, rng: np.random.Generator
+) -> tuple[Trees, float]:
+    """A tree and its out-of-bag accuracy. All draws of one example are in the bag, or none is."""
+    features, shares = (
+        np.asarray(features),
+        np.asarray(shares),
+    )  # joblib's memory maps index slowly.
+    count = origins.max() + 1
+    copies = np.bincount(rng.integers(count, size=count), minlength=count)[origins]
+    everything = np.arange(len(origins))
+    bag = rng.permutation(np.repeat(everything, copies) if copies.any() else everything)[:_MAX_BAG]
+    tree = grow_tree(features, shares, bag, recipe, rng)
+    out = everything[copies == 0][:_MAX_OUT_OF_BAG]
+    right = tree.predict(features[out])[:, 0].argmax(axis=1) == shares[out].argmax(axis=1)
+    return tree, float(right.sum() / max(len(out), 1))

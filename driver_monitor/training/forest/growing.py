@@ -1,0 +1,105 @@
+"""Grows one tree, by entropy or by the paper's data similarity (eq. 4 to 6)."""
+
+import heapq
+from collections.abc import Callable
+
+import numpy as np
+
+from driver_monitor.arrays import Floats, Integers
+from driver_monitor.expression.trees import Trees
+from driver_monitor.training.forest.recipe import Recipe
+
+_SAMPLES_PER_SPLIT = 3000  # More would hardly change which candidate wins.
+_TINY = 1e-9
+
+
+def entropy_gain(features: Floats, targets: Floats, goes_left: Floats) -> Floats:
+    """Each candidate's gain. `goes_left`, shape (candidates, samples), holds 1 and 0."""
+
+    def entropy(counts: Floats) -> Floats:
+        shares = counts / (counts.sum(axis=-1, keepdims=True) + _TINY)
+        return -(shares * np.log(np.maximum(shares, _TINY))).sum(axis=-1)  # type: ignore[no-any-return]
+
+    return _gain(entropy, targets, goes_left)
+
+
+def similarity_gain(features: Floats, targets: Floats, goes_left: Floats) -> Floats:
+    """As `entropy_gain`, with the between-class variance summed over all features as impurity."""
+    centred = np.c_[np.ones(len(features), features.dtype), features - features.mean(axis=0)]
+
+    def between_class_variance(sums: Floats) -> Floats:
+        by_class = sums.reshape(*sums.shape[:-1], targets.shape[1], -1)
+        counts, totals = np.maximum(by_class[..., :1], 1e-3), by_class[..., 1:]
+        size = counts.sum(axis=-2, keepdims=True)
+        gaps = totals / counts - totals.sum(axis=-2, keepdims=True) / size
+        return (counts / size * gaps**2).sum(axis=(-2, -1))  # type: ignore[no-any-return]
+
+    statistics = (targets[:, :, None] * centred[:, None]).reshape(len(targets), -1)
+    return _gain(between_class_variance, statistics, goes_left)
+
+
+def _gain(impurity: Callable[[Floats], Floats], statistics: Floats, goes_left: Floats) -> Floats:
+    """The node's impurity less its children's, each weighted by its share of the samples.
+
+    Eq. 4 as printed also sums each child's impurity over its samples, which counts sizes twice.
+    """
+    whole, left = statistics.sum(axis=0), goes_left @ statistics
+    share = goes_left.mean(axis=1)
+    return impurity(whole) - share * impurity(left) - (1 - share) * impurity(whole - left)  # type: ignore[no-any-return]
+
+
+def grow_tree(
+    features: Floats,
+    targets: Floats,
+    bag: Integers,
+    recipe: Recipe,
+    rng: np.random.Generator,
+) -> Trees:
+    """A tree on the rows in `bag`, in random order, grown where it gains most.
+
+    `features` has shape (samples, features), and `targets` holds each sample's share of each class.
+    A node tries random pairs of a feature and a threshold, as in the paper.
+    """
+    gain_of = entropy_gain if recipe.criterion == "entropy" else similarity_gain
+    size = 2 * recipe.max_leaves - 1
+    tree = Trees(
+        np.zeros(1, np.intp),
+        np.zeros(size, np.intp),
+        np.full(size, np.inf, np.float32),
+        np.arange(size),
+        np.zeros((size, targets.shape[1]), np.float32),
+    )
+    waiting: list[tuple[float, int, int, int, float, Integers]] = []
+
+    def add_leaf(node: int, rows: Integers, depth: int) -> None:
+        tree.values[node] = targets.take(rows, axis=0).mean(axis=0)
+        if depth == recipe.max_depth or tree.values[node].max() == 1:
+            return
+        judges = rows[:_SAMPLES_PER_SPLIT]
+        sample = features.take(judges, axis=0)
+        tried = rng.integers(features.shape[1], size=recipe.candidates)
+        # Between two of the node's own values, so that thresholds follow the data.
+        thresholds = sample[rng.integers(len(sample), size=(2, recipe.candidates)), tried].mean(
+            axis=0
+        )
+        goes_left = (np.ascontiguousarray(sample.T)[tried] <= thresholds[:, None]).astype(
+            np.float32
+        )
+        gains = gain_of(sample, targets.take(judges, axis=0), goes_left)
+        gains[goes_left.all(axis=1)] = 0
+        if gains[best := gains.argmax()] > 0:
+            split = -gains[best] * len(rows), node, depth, tried[best], thresholds[best], rows
+            heapq.heappush(waiting, split)
+
+    add_leaf(0, bag, 0)
+    used = 1
+    while waiting and used < size:
+        _, node, depth, feature, threshold, rows = heapq.heappop(waiting)
+        tree.features[node], tree.thresholds[node], tree.left[node] = feature, threshold, used
+        tree.values[node] = 0
+        right = features[rows, feature] > threshold
+        add_leaf(used, rows[~right], depth + 1)
+        add_leaf(used + 1, rows[right], depth + 1)
+        used += 2
+    arrays = tree.features, tree.thresholds, tree.left, tree.values
+    return Trees(tree.roots, *(array[:used] for array in arrays))  # type: ignore[arg-type]

@@ -1,0 +1,21 @@
+"""Records whom a model has seen, so that a score on those people is not taken for an honest one."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+def _fingerprint(name: str) -> str:
+    # Model files get passed around, so they do not spell out anybody's name.
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
+
+
+def record_people(people: Iterable[str | None]) -> dict[str, list[str]]:
+    """The metadata entry for a model that is trained on these people."""
+    return {"trained_on": sorted({_fingerprint(person) for person in people if person})}
+
+
+def seen_people(metadata: Mapping[str, Any], people: Iterable[str]) -> set[str]:
+    """Those of the people that the model with this metadata was trained on."""
+    trained_on = set(metadata.get("trained_on", ()))
+    return {person for person in people if _fingerprint(person) in trained_on}

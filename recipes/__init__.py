@@ -1,0 +1,1 @@
+"""Scripts that make the shipped models' training data, and the demo clip."""
