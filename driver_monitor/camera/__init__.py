@@ -1,0 +1,1 @@
+"""Sources of grey frames."""

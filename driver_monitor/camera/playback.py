@@ -1,0 +1,51 @@
+"""Plays a recording at its own rate, as if a camera took it now."""
+
+import time
+from collections.abc import Callable, Generator
+from typing import Literal
+
+from driver_monitor.camera.frame import Frame
+
+_MAX_LATE_NS = 100 * 10**6
+
+
+class Playback:
+    """A source that gives every frame of a recording. If it falls behind, it slows down."""
+
+    origin: Literal["camera", "recording"] = "recording"
+    dropped_frames = 0
+
+    def __init__(self, read: Callable[[], Generator[Frame, None, None]], *, loop: bool) -> None:
+        self._frames = _repeated(read) if loop else read()
+        self._pending: Frame | None = next(self._frames)  # A bad file fails here, before a start.
+        self._start_ns = 0
+
+    def next_frame(self, timeout_s: float) -> Frame | None:
+        """The next frame, once it is due."""
+        frame = self._pending = self._pending or next(self._frames, None)
+        if frame is None:
+            raise EOFError
+        wait_ns = self._start_ns + frame.capture_ns - time.monotonic_ns()
+        if wait_ns < -_MAX_LATE_NS:
+            self._start_ns -= wait_ns
+        time.sleep(max(0.0, min(wait_ns / 1e9, timeout_s)))
+        if wait_ns / 1e9 > timeout_s:
+            return None
+        self._pending = None
+        return Frame(frame.pixels, time.monotonic_ns())
+
+    def close(self) -> None:
+        """Close the recording."""
+        self._frames.close()
+
+
+def _repeated(read: Callable[[], Generator[Frame, None, None]]) -> Generator[Frame, None, None]:
+    offset_ns, last_ns, step_ns = 0, 0, 10**9 // 30
+    while True:
+        for frame in read():
+            step_ns, last_ns = (
+                offset_ns + frame.capture_ns - last_ns or step_ns,
+                offset_ns + frame.capture_ns,
+            )
+            yield Frame(frame.pixels, last_ns)
+        offset_ns = last_ns + step_ns

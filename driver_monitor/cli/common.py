@@ -1,0 +1,47 @@
+"""What several commands share."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from driver_monitor.errors import InputError
+
+PATH = click.Path(path_type=Path, readable=False)
+
+config_option = click.option("--config", type=PATH, metavar="F", help="A TOML file of settings.")
+classifier_option = click.option("--classifier", metavar="C", help="The classifier: wrf.")
+
+
+def use_one_thread() -> None:
+    """Call before NumPy loads. Its thread pool would only cost memory and start-up time."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def leave_out_openssl() -> None:
+    """Call before pydantic loads. It imports hashlib, which works without OpenSSL's 3.5 MB."""
+    sys.modules.setdefault("_hashlib", None)  # type: ignore[arg-type]
+
+
+def print_error(error: Exception) -> None:
+    """One line on standard error."""
+    click.echo(f"driver-monitor: {' '.join(str(error).splitlines())}", err=True)
+
+
+class Problems:
+    """Bad inputs that do not stop a batch. Each is printed once, and fails the command."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+
+    def report(self, error: InputError) -> None:
+        """Print a problem, unless a looped source has met it before."""
+        if str(error) not in self._seen:
+            self._seen.add(str(error))
+            print_error(error)
+
+    def exit_if_any(self) -> None:
+        """End with the exit code for bad input if anything was reported."""
+        if self._seen:
+            raise click.exceptions.Exit(InputError.exit_code)

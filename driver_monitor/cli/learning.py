@@ -1,0 +1,101 @@
+"""What `train` and `evaluate` share."""
+
+import os
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import click
+
+from driver_monitor.cli.common import PATH, config_option
+from driver_monitor.errors import InputError
+
+_Command = Callable[..., Any]
+
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    help="The same seed gives the same result.",
+)
+
+_FOREST_OPTIONS = [
+    click.option(
+        "--recipe",
+        type=click.Choice(["default", "paper"]),
+        default="default",
+        show_default=True,
+        help="How to fit a forest.",
+    ),
+    click.option(
+        "--set",
+        "changes",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="Change a field of the recipe.",
+    ),
+    click.option(
+        "--without", multiple=True, metavar="PERSON", help="Leave out these people. * and [] match."
+    ),
+    click.option(
+        "--fer-plus/--no-fer-plus",
+        default=True,
+        show_default=True,
+        help="Label FER2013 by the FER+ votes beside it.",
+    ),
+    click.option(
+        "--jobs",
+        type=click.IntRange(1),
+        default=os.cpu_count() or 1,
+        help="Processes.  [default: one a core]",
+    ),
+    click.option(
+        "--cache",
+        type=PATH,
+        metavar="DIR",
+        default=Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "driver-monitor").expanduser,
+        help="Where to keep landmarks.  [default: ~/.cache/driver-monitor]",
+    ),
+    seed_option,
+    config_option,
+]
+
+
+def forest_options(command: _Command) -> _Command:
+    """Add the options for reading data sets and fitting a forest."""
+    for option in reversed(_FOREST_OPTIONS):
+        command = option(command)
+    return command
+
+
+def require_train_extra() -> None:
+    """Say how to get the training libraries if one is missing."""
+    for module in ("joblib", "matplotlib", "scipy", "sklearn"):
+        if find_spec(module) is None:
+            raise InputError(
+                f"{module} is not installed: in the checkout, run pip install '.[train]'"
+            )
+
+
+def output_option(
+    flag: str, name: str, suffix: str, **attributes: Any
+) -> Callable[[_Command], _Command]:
+    """An option for a file to write. It is checked at once, and not after minutes of fitting."""
+
+    def check(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+        if path and path.suffix != suffix:  # Keeps a slip of the hand from overwriting the data.
+            raise InputError(f"{flag} {path} has the wrong ending: name a {suffix} file")
+        if path and (path.is_dir() or not os.access(path.parent, os.W_OK)):
+            raise InputError(
+                f"cannot write {path}: name a file in a folder that exists and is yours"
+            )
+        return path
+
+    return click.option(flag, name, type=PATH, metavar=f"F{suffix}", callback=check, **attributes)
+
+
+def note(text: str) -> None:
+    """Tell the user something, apart from the result."""
+    click.echo(text, err=True)

@@ -1,0 +1,96 @@
+"""`driver-monitor train`."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from driver_monitor.cli.common import PATH, config_option
+from driver_monitor.cli.learning import (
+    forest_options,
+    note,
+    output_option,
+    require_train_extra,
+    seed_option,
+)
+
+model_option = partial(
+    output_option, "--output", "output", required=True, help="The model file to write."
+)
+
+
+def _count_option(
+    name: str, default: int, help_text: str, most: int | None = None
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        name, type=click.IntRange(1, most), default=default, show_default=True, help=help_text
+    )
+
+
+@click.group(epilog="Example: driver-monitor train wrf faces/ --output wrf.npz")
+def train() -> None:
+    """Fit a model on your own data."""
+
+
+@train.command(epilog="Example: driver-monitor train landmarks faces/ --output landmarks.dat")
+@click.argument("faces", type=PATH)
+@model_option(".dat")
+@_count_option("--levels", 14, "Steps of the cascade.")
+@_count_option("--trees", 72, "Trees at each level.", 1000)
+@_count_option("--views", 320_000, "Random views to fit on. Each takes 40 kB of memory.")
+@seed_option
+def landmarks(faces: Path, output: Path, seed: int, **size: int) -> None:
+    """Fit the 68-point predictor on a folder of images with .pts files."""
+    from driver_monitor.training.datasets.points import read_landmarked
+    from driver_monitor.training.dlib_format import write_predictor
+    from driver_monitor.training.landmarks import CascadeSettings, fit_cascade
+
+    write_predictor(output, *fit_cascade(read_landmarked(faces), CascadeSettings(**size), seed))
+
+
+@train.command(
+    epilog="Example: driver-monitor train verifier faces/ empty-seats/ --output verifier.npz"
+)
+@click.argument("faces", type=PATH)
+@click.argument("backgrounds", type=PATH)
+@model_option(".npz")
+@_count_option("--views", 240_000, "Fits to learn from.")
+@config_option
+@seed_option
+def verifier(
+    faces: Path, backgrounds: Path, output: Path, views: int, config: Path | None, seed: int
+) -> None:
+    """Fit the face verifier on images with .pts files, and on images with no face."""
+    require_train_extra()
+    from driver_monitor.camera.images import find_images, read_image
+    from driver_monitor.config import load_settings
+    from driver_monitor.face.predictor import Predictor
+    from driver_monitor.face.verifier import KIND
+    from driver_monitor.model_file import save_model
+    from driver_monitor.training.datasets.folders import named_person
+    from driver_monitor.training.datasets.points import read_landmarked
+    from driver_monitor.training.provenance import record_people
+    from driver_monitor.training.verifier import fit_verifier
+
+    predictor = Predictor(load_settings(config).face.predictor)
+    empty = [read_image(path) for path in find_images(backgrounds)]
+    arrays = fit_verifier(read_landmarked(faces), empty, predictor, views, seed)
+    people = record_people(map(named_person, find_images(faces)))
+    save_model(output, KIND, arrays, {"views": views, "seed": seed, **people})
+
+
+@train.command(epilog="Example: driver-monitor train wrf fer2013/ my-drivers.csv --output wrf.npz")
+@click.argument("data", nargs=-1, required=True, type=PATH)
+@model_option(".npz")
+@forest_options
+def wrf(data: tuple[Path, ...], output: Path, **options: Any) -> None:
+    """Fit the forest on labelled faces. A set's own validation and test parts are left out."""
+    require_train_extra()
+    from driver_monitor.training.study import Study
+
+    study = Study(note=note, **options)
+    forest = study.fit(study.training_examples(data))
+    forest.save(output)
+    click.echo(f"{output}: {len(forest.trees.roots)} trees, {forest.parameters} parameters")

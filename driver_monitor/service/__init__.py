@@ -1,0 +1,1 @@
+"""The loops that drive `Monitor`: the daemon and the batch."""
