@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+from driver_monitor import InputError
+from driver_monitor.camera.images import find_images, read_image
+from driver_monitor.camera.video import read_video
+from tests.support import demo_frames, scene, write_image, write_video
+
+
+def test_images_are_found_at_any_depth_in_natural_order(tmp_path):
+    names = ["a b/frame2.PNG", "a b/frame10.png", "é/1.jpg"]
+    for name in [*names, "._frame1.png", ".cache/1.png"]:
+        write_image(tmp_path / name, np.zeros((4, 4), np.uint8))
+    (tmp_path / "notes.txt").touch()
+    assert find_images(tmp_path) == [tmp_path / name for name in names]
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 16])
+def test_a_deep_image_reads_like_its_8_bit_self(tmp_path, bits):
+    picture = scene((320, 240, 200))
+    path = write_image(tmp_path / "deep.png", picture.astype(np.uint16) << (bits - 8))
+    assert np.array_equal(read_image(path), picture)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".pgm", ".tif"])
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_an_image_that_is_cut_short_is_refused(tmp_path, suffix, kept):
+    path = write_image(tmp_path / f"cut{suffix}", scene())
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
+    with pytest.raises(InputError, match="cut short"):
+        read_image(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("50% é.mp4", "mp4v"), ("a%02d.avi", "MJPG"), ("a.mkv", "FFV1")]
+)
+def test_a_video_gives_each_frame_at_its_time(tmp_path, name, codec):
+    path = write_video(tmp_path / f"clip{name[-4:]}", demo_frames()[:10], 25, codec).rename(
+        tmp_path / name
+    )
+    frames = list(read_video(path))
+    assert [frame.capture_ns for frame in frames] == pytest.approx(np.arange(10) * 4e7, abs=1e6)
+    assert np.abs(frames[9].pixels.astype(int) - demo_frames()[9]).mean() < 4
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mp4", "mp4v"), ("a.avi", "MJPG"), ("a.mkv", "MJPG")]
+)
+def test_a_video_that_is_cut_short_is_reported(tmp_path, name, codec):
+    path = write_video(tmp_path / name, demo_frames()[:60], codec=codec)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(InputError, match="cut short"):
+        list(read_video(path))
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "notes.mp4"])
+def test_text_is_not_a_video(tmp_path, name):
+    (tmp_path / name).write_text("Drove to the coast.\n" * 500)
+    with pytest.raises(InputError, match="not a video"):
+        list(read_video(tmp_path / name))

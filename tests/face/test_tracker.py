@@ -1,0 +1,99 @@
+import pytest
+
+from driver_monitor import Monitor, Settings
+from driver_monitor.face.detector import Detector
+from tests.support import FRAME_NS, centre, scene
+
+DRIVER, PASSENGER = (440, 250, 190), (130, 220, 130)
+
+
+def drive(monitor, *scenes):
+    """For scenes of (seconds, faces), the x of the face that is followed in each frame."""
+    followed, index = [], 0
+    for seconds, faces in scenes:
+        frame = scene(*faces)
+        states = [
+            monitor.process(frame, (index + k) * FRAME_NS) for k in range(round(30 * seconds))
+        ]
+        followed.append([state.face and centre(state)[0] for state in states])
+        index += len(states)
+    return followed
+
+
+def all_on(face, followed):
+    return followed == [pytest.approx(face[0], abs=25)] * len(followed)
+
+
+def test_the_largest_face_is_the_driver(monitor):
+    assert all_on(DRIVER, drive(monitor, (4, [DRIVER, PASSENGER]))[0])
+
+
+def test_a_passenger_who_was_seen_first_gives_way_to_the_driver(monitor):
+    alone, _, together = drive(
+        monitor, (1, [PASSENGER]), (1.6, [DRIVER, PASSENGER]), (3, [DRIVER, PASSENGER])
+    )
+    assert all_on(PASSENGER, alone[-3:])
+    assert all_on(DRIVER, together)
+
+
+def test_a_driver_who_looks_back_is_not_replaced_by_the_passenger(monitor):
+    _, hidden, back = drive(
+        monitor, (1, [DRIVER, PASSENGER]), (3, [PASSENGER]), (1, [DRIVER, PASSENGER])
+    )
+    assert set(hidden) == {None}
+    assert all_on(DRIVER, back[9:])
+
+
+def test_after_the_hold_a_smaller_face_is_followed(monitor):
+    assert all_on(PASSENGER, drive(monitor, (1, [DRIVER]), (7, [PASSENGER]))[1][-20:])
+
+
+def test_two_faces_of_one_size_are_not_swapped(monitor):
+    first, second = (160, 240, 170), (480, 240, 175)
+    assert all_on(first, drive(monitor, (1, [first]), (5, [first, second]))[1])
+
+
+def test_a_larger_face_outside_the_region_is_never_followed():
+    monitor = Monitor(Settings(face={"region": (0, 0, 0.5, 1)}))
+    empty, together = drive(monitor, (1, [DRIVER]), (4, [DRIVER, PASSENGER]))
+    assert set(empty) == {None}
+    assert all_on(PASSENGER, together[30:])
+    assert centre(monitor.process_still(scene(DRIVER, PASSENGER)))[0] < 320
+
+
+def test_the_new_driver_does_not_inherit_the_passengers_emotion(monitor):
+    smiling = scene(PASSENGER)
+    both = scene(DRIVER, expression="surprise")
+    both[:, :260] = smiling[:, :260]
+    states = [
+        monitor.process(frame, k * FRAME_NS) for k, frame in enumerate([smiling] * 5 + [both] * 60)
+    ]
+    first = next(state for state in states if centre(state)[0] > 320)
+    assert first.emotion.smoothed == first.emotion.probabilities
+
+
+@pytest.mark.parametrize("place", [(60, 70), (320, 240), (580, 400)])
+def test_an_80_px_face_is_found_within_a_second_and_kept(monitor, place):
+    face = (*place, 80)
+    assert all_on(face, drive(monitor, (0.1, []), (3, [face]))[1][30:])
+
+
+def test_a_face_that_leaves_is_gone_in_the_next_frame(monitor):
+    assert set(drive(monitor, (1, [DRIVER]), (2, []))[1]) == {None}
+
+
+def test_a_fast_head_is_never_lost(monitor):
+    for index, x in enumerate(range(120, 540, 35)):
+        assert centre(monitor.process(scene((x, 240, 180)), index * FRAME_NS))[0] == pytest.approx(
+            x, abs=15
+        )
+
+
+@pytest.mark.parametrize("fps", [15, 120])
+def test_an_empty_seat_is_searched_by_the_clock_and_not_by_the_frame(monitor, monkeypatch, fps):
+    searches, detect = [], Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *call: searches.append(call) or detect(*call))
+    frame = scene()
+    for index in range(2 * fps):
+        monitor.process(frame, index * 10**9 // fps)
+    assert 8 <= len(searches) <= 14

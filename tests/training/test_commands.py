@@ -1,0 +1,127 @@
+"""`train` and `evaluate`, from images on disk to models that the monitor runs."""
+
+import json
+
+import cv2
+import numpy as np
+import pytest
+
+from driver_monitor import Monitor, Settings
+from driver_monitor.camera.images import read_image
+from driver_monitor.face.finder import Finder
+from driver_monitor.training.datasets.points import write_points
+from tests.support import DEMO_SPANS, assert_refused, command, demo_frames, scene, write_image
+
+SMALL = (
+    "--set",
+    "trees=6",
+    "--set",
+    "draws=2000",
+    "--set",
+    "combinations=4",
+    "--set",
+    "views=1",
+    "--jobs",
+    "1",
+)
+
+
+@pytest.fixture
+def manifest(tmp_path):
+    """Three expressions, in three sets of frames that stand in for people, and an empty seat."""
+    rows = ["path,label,subject", "empty.png,neutral,0"]
+    write_image(tmp_path / "empty.png", scene())
+    for label, span in DEMO_SPANS.items():
+        for index in span[:12]:
+            write_image(tmp_path / f"{index}.png", demo_frames()[index])
+            rows.append(f"{index}.png,{label},{index % 3}")
+    (tmp_path / "faces.csv").write_text("\n".join(rows))
+    return tmp_path / "faces.csv"
+
+
+def evaluate(tmp_path, *arguments):
+    result = command("evaluate", *arguments, "--json", tmp_path / "figures.json")
+    assert result.returncode == 0, result.stderr
+    return json.loads((tmp_path / "figures.json").read_text()), result.stdout
+
+
+def test_a_trained_forest_runs_and_admits_whom_it_has_seen(manifest, tmp_path):
+    model = tmp_path / "own.npz"
+    result = command("train", "wrf", manifest, "--output", model, "--without", "2", *SMALL)
+    assert result.returncode == 0, result.stderr
+    assert "no face to train on in" in result.stderr
+    assert "empty.png" in result.stderr
+    state = Monitor(Settings(emotion={"model": model})).process_still(demo_frames()[210])
+    assert state.emotion.label == "surprise"
+    figures, text = evaluate(tmp_path, manifest, "--model", model)
+    assert figures["seen_in_training"] == ["0", "1"]
+    assert "trained on: 0, 1" in text
+
+
+def test_cross_validation_counts_the_missed_face_as_wrong(manifest, tmp_path):
+    figures, _ = evaluate(tmp_path, manifest, "--folds", 3, "--plot", tmp_path / "p.png", *SMALL)
+    assert (figures["images"], len(figures["folds"]), figures["seen_in_training"]) == (37, 3, [])
+    assert (figures["missed"], figures["accuracy"]) == pytest.approx((1 / 37, 36 / 37))
+    assert read_image(tmp_path / "p.png").std() > 10
+
+
+def test_the_cache_notices_a_changed_image(manifest, tmp_path):
+    assert evaluate(tmp_path, manifest)[0]["missed"] == 1 / 37
+    write_image(tmp_path / "empty.png", demo_frames()[0])
+    assert evaluate(tmp_path, manifest)[0]["missed"] == 0
+
+
+def test_every_unreadable_image_is_named(manifest, tmp_path):
+    (tmp_path / "1.png").unlink()
+    (tmp_path / "70.png").write_bytes(b"")
+    assert_refused(command("evaluate", manifest), "/1.png", "/70.png")
+
+
+def test_no_output_overwrites_the_data(manifest, tmp_path):
+    before = manifest.read_bytes()
+    assert_refused(command("train", "wrf", manifest, "--output", manifest), ".npz")
+    assert_refused(command("evaluate", manifest, "--json", manifest), ".json")
+    assert_refused(
+        command("train", "wrf", manifest, "--output", tmp_path / "no/m.npz"), "cannot write"
+    )
+    assert manifest.read_bytes() == before
+
+
+def test_a_trained_predictor_and_verifier_follow_a_face(tmp_path):
+    finder = Finder(Settings().face)
+    for index in range(0, 220, 10):
+        path = write_image(tmp_path / f"faces/{index}.png", demo_frames()[index])
+        write_points(path.with_suffix(".pts"), finder.largest(demo_frames()[index]).landmarks)
+    write_image(tmp_path / "empty/1.png", scene())
+    write_image(tmp_path / "empty/2.png", cv2.flip(demo_frames()[275], 0))
+    config = tmp_path / "own.toml"
+    config.write_text("[face]\npredictor = 'own.dat'\nverifier = 'own.npz'")
+    for arguments in (
+        (
+            "landmarks",
+            "faces",
+            "--levels",
+            5,
+            "--trees",
+            30,
+            "--views",
+            2000,
+            "--output",
+            "own.dat",
+        ),
+        ("verifier", "faces", "empty", "--views", 3000, "--config", config, "--output", "own.npz"),
+    ):
+        result = command("train", *arguments, cwd=tmp_path)
+        assert result.returncode == 0, result.stderr
+    figures, _ = evaluate(tmp_path, tmp_path / "faces", "--landmarks", "--config", config)
+    assert figures["fitted"] == 1
+    assert figures["median_error"] < 0.015
+    own = Settings(face={"predictor": tmp_path / "own.dat", "verifier": tmp_path / "own.npz"})
+    assert Monitor(own).process_still(np.flipud(scene())).status == "no_face"
+
+
+def test_the_shipped_forest_on_fer_plus_and_on_the_drivers_that_it_knows(data, tmp_path):
+    figures, _ = evaluate(tmp_path, data / "fer2013")
+    assert (figures["images"], figures["seen_in_training"]) == (2710, [])
+    assert figures["accuracy"] >= 0.75
+    assert len(evaluate(tmp_path, data / "kmu-fed")[0]["seen_in_training"]) == 8
