@@ -1,5 +1,6 @@
 """Finding and reading image files."""
 
+import os
 import re
 from pathlib import Path
 
@@ -24,16 +25,19 @@ def find_images(folder: Path) -> list[Path]:
 
 def find_files(folder: Path, suffixes: set[str]) -> list[Path]:
     """The files at any depth, without hidden ones, with `frame2` before `frame10`."""
-    found = [
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in suffixes
-        and not path.is_dir()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
+    found, visited = [], {folder.resolve()}
+    for parent, folders, names in os.walk(folder, onerror=_refuse_folder, followlinks=True):
+        here = Path(parent)
+        visited.add(here.resolve())
+        folders[:] = [n for n in folders if n[0] != "." and (here / n).resolve() not in visited]
+        found += [here / n for n in names if n[0] != "." and Path(n).suffix.lower() in suffixes]
     if not found:
         raise InputError(f"{folder} holds no images: give a folder of PNG, JPEG or TIFF files")
     return sorted(found, key=_natural_order)
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise InputError(f"cannot read {error.filename} ({error.strerror}): check the path")
 
 
 def _natural_order(path: Path) -> list[str | int]:
@@ -44,9 +48,13 @@ def _natural_order(path: Path) -> list[str | int]:
 def read_image(path: Path) -> Grey:
     """An image as 8-bit grey, turned as its EXIF data says."""
     try:
-        data = np.fromfile(path, np.uint8)
+        data = path.read_bytes()
+        if data.startswith(b"\x89PNG") and data.rfind(b"IEND") < 0:
+            data = b""  # libpng would print an error of its own.
         # Unlike imread, imdecode refuses a truncated JPEG and does not fill it with grey.
-        image = cv2.imdecode(data, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH)
+        image = cv2.imdecode(
+            np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH
+        )
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}): check the path") from error
     except cv2.error:
@@ -55,8 +63,10 @@ def read_image(path: Path) -> Grey:
         raise InputError(f"{path} is empty, cut short or not an image: copy it again")
     if image.dtype == np.uint16:
         # Sensors store 10 or 12 bits in 16, which a plain shift by 8 would turn black.
-        bits = max(8, int(image.max()).bit_length())
-        return np.right_shift(np.asarray(image, np.uint16), bits + bits % 2 - 8).astype(np.uint8)
+        # A few hot pixels say nothing of the depth.
+        deep = np.asarray(image, np.uint16)
+        bits = max(8, int(np.percentile(deep, 99.9)).bit_length())
+        return (deep >> (bits + bits % 2 - 8)).clip(0, 255).astype(np.uint8)
     if image.dtype != np.uint8:
         raise InputError(f"{path} has {image.dtype} pixels: save it with 8 or 16 bits")
     return image

@@ -63,7 +63,10 @@ class LiveCamera:
 
     def _read(self, capture: cv2.VideoCapture) -> None:
         while not self._closing.is_set():
-            read, picture = capture.read()
+            try:
+                read, picture = capture.read()
+            except cv2.error:  # A torn MJPEG frame, for one.
+                read = False
             if read:
                 with self._arrived:
                     self.dropped_frames += self._newest is not None

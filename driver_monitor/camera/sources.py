@@ -1,5 +1,6 @@
 """Turns what a user gives as a source into frames."""
 
+import os
 from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from pathlib import Path
@@ -19,7 +20,7 @@ def source_path(name: str) -> Path:
     """The file, folder or device that a source's name stands for."""
     if name == "demo":
         return DEMO_CLIP
-    return Path(f"/dev/video{name}" if name.isdecimal() else name)
+    return Path(f"/dev/video{name}" if name.isdecimal() else os.path.expanduser(name))  # noqa: PTH111
 
 
 def open_source(settings: Settings, report: Callable[[InputError], None]) -> Source:

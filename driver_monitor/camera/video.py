@@ -1,5 +1,6 @@
 """Reading video files."""
 
+import os
 from collections.abc import Generator
 from pathlib import Path
 
@@ -9,50 +10,46 @@ from driver_monitor.camera.frame import Frame
 from driver_monitor.errors import InputError
 
 VIDEO_SUFFIXES = {
-    ".avi",
-    ".gif",
-    ".m4v",
-    ".mkv",
-    ".mov",
-    ".mp4",
-    ".mpeg",
-    ".mpg",
-    ".ts",
-    ".webm",
-    ".y4m",
-}
+    ".3gp", ".264", ".avi", ".flv", ".gif", ".h264", ".h265", ".hevc",
+    ".m2ts", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg",
+    ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv", ".y4m",
+}  # fmt: skip
 
-_END_TOLERANCE_S = 0.25
+_MAX_FAILED_READS = 100  # In a row. OpenCV reports a damaged frame just as it reports the end.
+_MATROSKA_SEGMENT = bytes.fromhex("18538067")
 
 
 def read_video(path: Path) -> Generator[Frame, None, None]:
-    """Each frame, timed from the first. A file that is cut short fails after its last frame."""
+    """Each frame, timed from the first. A cut or damaged file fails after its last frame."""
     capture = _open(path)
     try:
         declared, fps = capture.get(cv2.CAP_PROP_FRAME_COUNT), capture.get(cv2.CAP_PROP_FPS)
         step_ns = round(1e9 / (fps if fps > 0 else 30))
-        count, time_ns = 0, -step_ns
-        while (picture := capture.read()[1]) is not None:
+        count, failed, damaged, time_ns = 0, 0, 0, -step_ns
+        while failed < _MAX_FAILED_READS:
+            read, picture = capture.read()
+            if not read:
+                failed += 1
+                continue
             stated_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
             if count == 0:
                 start_ns = stated_ns
             # Raw streams state no times.
             time_ns = stated_ns - start_ns if stated_ns - start_ns > time_ns else time_ns + step_ns
-            count += 1
+            count, failed, damaged = count + 1, 0, damaged + failed
             yield Frame(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), time_ns)
     finally:
         capture.release()
     if count == 0:
         raise _not_a_video(path)
-    missing_s = ((declared - 1) * step_ns - time_ns) / 1e9
-    if count < declared and missing_s > _END_TOLERANCE_S and _count_packets(path) < declared:
-        raise InputError(
-            f"{path} is cut short, after {count} of {declared:.0f} frames: copy it again"
-        )
+    if count < declared and _is_cut_short(path, declared):
+        raise InputError(f"{path} is cut short, after {count} frames: copy it again")
+    if damaged:
+        raise InputError(f"{path} is damaged, and {damaged} of its frames were lost: copy it again")
 
 
 def _open(path: Path) -> cv2.VideoCapture:
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113, since Path.is_file raises on a long name
         raise InputError(f"there is no file at {path}: check the path")
     # Python opens the file, so FFmpeg never takes its name for a URL or a pattern of names.
     try:
@@ -68,11 +65,18 @@ def _open(path: Path) -> cv2.VideoCapture:
     return capture
 
 
-def _count_packets(path: Path) -> int:
-    """A trimmed MP4 declares frames that it does not show, but unlike a cut one it holds them."""
-    capture = _open(path)
-    capture.set(cv2.CAP_PROP_FORMAT, -1)
-    return sum(iter(capture.grab, False))
+def _is_cut_short(path: Path, declared_frames: float) -> bool:
+    """Few frames prove nothing: a trimmed MP4 hides some, and most formats' counts are guesses."""
+    with path.open("rb") as file:
+        head = file.read(256)
+    if head[4:8] == b"ftyp":
+        capture = _open(path)
+        capture.set(cv2.CAP_PROP_FORMAT, -1)  # Packets, hidden or not.
+        return sum(iter(capture.grab, False)) < declared_frames
+    if head.startswith(b"RIFF"):
+        return path.stat().st_size < int.from_bytes(head[4:8], "little")
+    size = head.partition(_MATROSKA_SEGMENT + b"\x01")[2][:7]
+    return size != b"\xff" * 7 and path.stat().st_size < int.from_bytes(size, "big")
 
 
 def _not_a_video(path: Path) -> InputError:

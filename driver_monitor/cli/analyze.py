@@ -14,6 +14,8 @@ from driver_monitor.cli.common import (
 )
 from driver_monitor.errors import InputError
 
+_REPLACEABLE = (".jsonl", ".json")  # So that a slip of the hand never overwrites a recording.
+
 
 @click.command(epilog="Example: driver-monitor analyze drive.mp4 photos/ --output states.jsonl")
 @click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT...")
@@ -22,7 +24,7 @@ from driver_monitor.errors import InputError
 )
 @click.option(
     "--fps",
-    type=click.FloatRange(0.01, 1000),
+    type=float,
     help="Take each folder's images as a recording at this rate, and not as stills.",
 )
 @classifier_option
@@ -37,27 +39,29 @@ def analyze(
     from driver_monitor.camera.sources import DEMO_CLIP
     from driver_monitor.config import load_settings
     from driver_monitor.monitor import Monitor
-    from driver_monitor.service.batch import MEDIA_SUFFIXES, analyze_files, list_files
+    from driver_monitor.service.batch import analyze_files, list_files
 
-    settings, problems = load_settings(config, **flags), Problems()
-    monitor = Monitor(settings)
+    if fps is not None and not 0.01 <= fps <= 1000:
+        raise InputError(f"--fps {fps} is out of range: give 0.01 to 1000")
+    if output.is_file() and output.stat().st_size and output.resolve().suffix not in _REPLACEABLE:
+        raise InputError(
+            f"--output {output} would overwrite another kind of file: name a .jsonl file"
+        )
+    monitor, problems = Monitor(load_settings(config, **flags)), Problems()
     files = list_files([DEMO_CLIP if str(p) == "demo" else p for p in inputs], problems.report)
-    read = [*files, config, settings.face.predictor, settings.face.verifier, settings.emotion.model]
-    if output.suffix.lower() in MEDIA_SUFFIXES or (
-        output.exists() and any(path and path.exists() and path.samefile(output) for path in read)
-    ):
-        raise InputError(f"--output {output} is an input, an image or a video: name a .jsonl file")
-
     states = analyze_files(files, monitor, fps, problems.report)
     # An earlier output stays as it is unless there is something to write.
     if first := next(states, None):
         try:
-            file = click.open_file(output, "wb")
+            with click.open_file(output, "wb") as file:
+                for state in tqdm(
+                    chain([first], states), unit=" frames", disable=None, leave=False
+                ):
+                    file.write(state.model_dump_json().encode() + b"\n")
+        except BrokenPipeError:
+            raise
         except OSError as error:
             raise InputError(
                 f"cannot write {output} ({error.strerror}): choose another --output"
             ) from error
-        with file:
-            for state in tqdm(chain([first], states), unit=" frames", disable=None, leave=False):
-                file.write(state.model_dump_json().encode() + b"\n")
     problems.exit_if_any()

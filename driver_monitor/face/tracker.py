@@ -29,20 +29,33 @@ class Tracker:
         self._seen_s = -math.inf
         self._tracking = False
         self._quick_due_s = self._full_due_s = self._rival_due_s = -math.inf
+        self._earlier: tuple[Grey, Face] | None = (
+            None  # The frame of the last search, and its driver.
+        )
+        self._leaning_since_s: float | None = None
+        self._displaced: Placement | None = None
 
     def update(self, picture: Grey, time_s: float) -> Face | None:
         """The driver's face in the next frame."""
         face = self._follow(picture, self._last) if self._last and self._tracking else None
+        searched = face is None or time_s >= self._rival_due_s
         if face is None:
             face = self._find(picture, time_s)
-        elif time_s >= self._rival_due_s:
+        elif searched:
             face = self._rival(picture, face, time_s) or face
         self._tracking = face is not None
         if face:
-            if not (self._last and _in_seat(face.placement, self._last.placement)):
-                self.faces_followed += 1
+            if self._last and not _in_seat(face.placement, self._last.placement):
+                self._change_person(self._last, face)
+            if searched:
+                self._earlier = picture.copy(), face
             self._last, self._seen_s = face, time_s
         return face
+
+    def _change_person(self, before: Face, after: Face) -> None:
+        self.faces_followed += 1
+        self._displaced = None if self._has_returned(after) else before.placement
+        self._leaning_since_s = None
 
     def _follow(self, picture: Grey, last: Face) -> Face | None:
         face = self._finder.fit(picture, last.placement)
@@ -59,7 +72,11 @@ class Tracker:
         self._quick_due_s = time_s + _QUICK_SEARCH_S
         held = self._last if time_s - self._seen_s <= self._hold_s else None
         for face in self._searches(picture, time_s, held):
-            if held is None or _outranks(face, held) or _in_seat(face.placement, held.placement):
+            if (
+                held is None
+                or self._outranks(face, held)
+                or _in_seat(face.placement, held.placement)
+            ):
                 return face
         return None
 
@@ -67,9 +84,8 @@ class Tracker:
         """What each search finds, the cheapest first, so that a find spares the dearer ones."""
         smallest = self._finder.min_size(picture)
         if held:
-            centre, size = held.placement.centre, held.placement.size
-            seat = Area(centre.real, centre.imag, centre.real, centre.imag).grown(1.1 * size)
-            yield from self._finder.search(picture, max(smallest, 0.8 * size), seat)
+            size = max(smallest, 0.8 * held.placement.size)
+            yield from self._finder.search(picture, size, _around(held.placement, 1.1))
         self._rival_due_s = time_s + _RIVAL_SEARCH_S
         yield from self._finder.search(picture, 2 * smallest)
         if time_s >= self._full_due_s:
@@ -79,13 +95,46 @@ class Tracker:
     def _rival(self, picture: Grey, face: Face, time_s: float) -> Face | None:
         """A larger face than the one followed. Only large ones matter, so the search is coarse."""
         self._rival_due_s = time_s + _RIVAL_SEARCH_S
-        size = max(_RIVAL_SIZE * unturned_size(face.landmarks), self._finder.min_size(picture))
+        margin = 1 if self._displaced else _RIVAL_SIZE
+        size = max(margin * unturned_size(face.landmarks), self._finder.min_size(picture))
         rivals = self._finder.search(picture, size, skip=face.placement)
-        return rivals[0] if rivals and _outranks(rivals[0], face) else None
+        if not rivals or not self._outranks(rivals[0], face):
+            self._leaning_since_s = None
+            return None
+        if self._leaning_since_s is None:
+            if not self._was_passenger(rivals[0]):
+                return rivals[0]
+            self._leaning_since_s = time_s
+        return rivals[0] if time_s - self._leaning_since_s >= self._hold_s else None
+
+    def _was_passenger(self, rival: Face) -> bool:
+        """Whether the rival was a smaller face at the last search, and so has only leaned in."""
+        if self._earlier is None:
+            return False
+        picture, driver = self._earlier
+        near = _around(rival.placement, 1.2)
+        others = self._finder.search(
+            picture, self._finder.min_size(picture), near, driver.placement
+        )
+        nearest = min(
+            others,
+            key=lambda other: abs(other.placement.centre - rival.placement.centre),
+            default=None,
+        )
+        return nearest is not None and not self._outranks(nearest, driver)
+
+    def _outranks(self, face: Face, driver: Face) -> bool:
+        """Someone who lost the seat gets it back without the margin that it takes to win it."""
+        margin = 1 if self._has_returned(face) else _RIVAL_SIZE
+        return unturned_size(face.landmarks) >= margin * unturned_size(driver.landmarks)
+
+    def _has_returned(self, face: Face) -> bool:
+        return self._displaced is not None and _in_seat(face.placement, self._displaced)
 
 
-def _outranks(face: Face, driver: Face) -> bool:
-    return unturned_size(face.landmarks) >= _RIVAL_SIZE * unturned_size(driver.landmarks)
+def _around(placement: Placement, widths: float) -> Area:
+    x, y = placement.centre.real, placement.centre.imag
+    return Area(x, y, x, y).grown(widths * placement.size)
 
 
 def _in_seat(found: Placement, seat: Placement) -> bool:

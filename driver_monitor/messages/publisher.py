@@ -14,7 +14,7 @@ from driver_monitor.errors import InputError
 from driver_monitor.messages.endpoints import socket_path, user_endpoint
 from driver_monitor.messages.schema import DriverState
 
-_LOOPBACK = re.compile(r"tcp://(127(\.\d{1,3}){3}|localhost|\[::1\]):\d+")
+_LOOPBACK = re.compile(r"tcp://(127(\.\d{1,3}){3}|localhost|\[::1\]):[1-9]\d*")
 _QUEUE = 64  # Messages kept for a subscriber that does not read. Further ones are dropped.
 _LINGER_MS = 250  # Long enough for `stopped` to leave.
 

@@ -12,7 +12,7 @@ from driver_monitor.messages.schema import AnalyzedFrame, DriverState
 from driver_monitor.messages.stamper import Stamper
 from driver_monitor.monitor import Monitor
 
-MEDIA_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
+_MEDIA_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
 
 Report = Callable[[InputError], None]
 
@@ -22,7 +22,7 @@ def list_files(inputs: Sequence[Path], report: Report) -> list[Path]:
     files = []
     for path in inputs:
         try:
-            files += find_files(path, MEDIA_SUFFIXES) if path.is_dir() else [path]
+            files += find_files(path, _MEDIA_SUFFIXES) if os.path.isdir(path) else [path]  # noqa: PTH112
         except InputError as error:
             report(error)
     return files

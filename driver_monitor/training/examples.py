@@ -54,6 +54,13 @@ def read_examples(
         for samples in datasets
         for start in range(0, len(samples), _CHUNK)
     ]
+    if cache_folder:
+        try:
+            cache_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"cannot make the folder {cache_folder} ({error.strerror}): choose another --cache"
+            ) from error
     read = joblib.Memory(cache_folder, verbose=0).cache(_read_chunk, ignore=["samples", "settings"])
     stage = _stage_digest(settings)
     results = joblib.Parallel(jobs, return_as="generator")(

@@ -2,12 +2,23 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
+
+from driver_monitor.training.datasets.folders import named_person
+from driver_monitor.training.examples import Example
 
 
 def _fingerprint(name: str) -> str:
     # Model files get passed around, so they do not spell out anybody's name.
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
+
+
+def people_in(examples: Iterable[Example]) -> set[str]:
+    """Every name that the people go by: a manifest's, and that of a known set's file name."""
+    samples = [example.sample for example in examples]
+    named = {named_person(sample.image) for sample in samples if isinstance(sample.image, Path)}
+    return {sample.identity for sample in samples} | {name for name in named if name}
 
 
 def record_people(people: Iterable[str | None]) -> dict[str, list[str]]:

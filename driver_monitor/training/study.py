@@ -14,6 +14,7 @@ from driver_monitor.face.finder import Finder
 from driver_monitor.face.verifier import Verifier
 from driver_monitor.training.datasets import read_dataset
 from driver_monitor.training.datasets.folders import named_person
+from driver_monitor.training.datasets.manifest import person_name
 from driver_monitor.training.datasets.points import read_landmarked
 from driver_monitor.training.datasets.sample import Sample
 from driver_monitor.training.evaluation import SCORED_LABELS, answer, split, summarise
@@ -21,7 +22,7 @@ from driver_monitor.training.examples import Example, read_examples
 from driver_monitor.training.forest.fitting import fit_forest
 from driver_monitor.training.forest.recipe import load_recipe
 from driver_monitor.training.landmark_error import judge_landmarks
-from driver_monitor.training.provenance import seen_people
+from driver_monitor.training.provenance import people_in, seen_people
 
 
 class Study:
@@ -44,6 +45,7 @@ class Study:
         self.recipe = load_recipe(recipe, changes)
         self._note, self._without, self._fer_plus = note, without, fer_plus
         self._jobs, self._cache, self._seed = jobs, cache, seed
+        self._matched: set[str] = set()
 
     def training_examples(self, paths: Sequence[Path]) -> list[Example]:
         """The training parts of the data sets, in the recipe's random views too."""
@@ -60,12 +62,14 @@ class Study:
 
     def fit(self, examples: Sequence[Example]) -> Forest:
         """A forest by the recipe."""
+        self._check_without()
         return fit_forest(examples, self.recipe, self._seed, self._jobs)
 
     def judge_model(self, paths: Sequence[Path], part: str, model: Path) -> dict[str, Any]:
         """The figures of a stored forest."""
         forest, examples = Forest.load(model), self.test_examples(paths, part)
-        people = {example.sample.identity for example in examples}
+        self._check_without()
+        people = people_in(examples)
         seen = self._seen_by_face_stage(people) | seen_people(forest.metadata, people)
         return summarise(answer(forest, examples)) | {"seen_in_training": sorted(seen)}
 
@@ -82,8 +86,8 @@ class Study:
         examples = self.test_examples(paths, part, self.recipe.views)
         splits = list(split(examples, folds, by_person=by_person, seed=self._seed))
         always = self.training_examples(also_train)
-        people = {example.sample.identity for example in examples}
-        seen = self._seen_by_face_stage(people) | people & {e.sample.identity for e in always}
+        people = people_in(examples)
+        seen = self._seen_by_face_stage(people) | people & people_in(always)
         answers = [answer(self.fit(always + train), test) for train, test in splits]
         return summarise([one for fold in answers for one in fold]) | {
             "folds": [summarise(fold)["accuracy"] for fold in answers],
@@ -102,6 +106,12 @@ class Study:
         seen = sorted(self._seen_by_face_stage(people))
         return judge_landmarks(Finder(self.settings.face), faces) | {"seen_in_training": seen}
 
+    def _check_without(self) -> None:
+        if unmatched := sorted(set(self._without) - self._matched):
+            raise InputError(
+                f"--without {unmatched[0]!r} matches nobody: give a name like '7' or 'kmu-fed 02'"
+            )
+
     def _seen_by_face_stage(self, people: set[str]) -> set[str]:
         # dlib's file holds no metadata. The verifier is trained on the predictor's faces.
         return seen_people(Verifier(self.settings.face.verifier).metadata, people)
@@ -111,7 +121,8 @@ class Study:
         for sample in read_dataset(path, fer_plus=self._fer_plus):
             if sample.part not in (None, part):
                 continue
-            if sample.person and any(fnmatch(sample.person, pattern) for pattern in self._without):
+            if matched := {p for p in self._without if _is_named(sample.person, p)}:
+                self._matched |= matched
                 left_out["--without"] += 1
             elif has_label(sample):
                 kept.append(sample)
@@ -134,3 +145,7 @@ class Study:
             jobs=self._jobs,
             cache_folder=self._cache,
         )
+
+
+def _is_named(person: str | None, pattern: str) -> bool:
+    return person is not None and fnmatch(person.casefold(), person_name(pattern))

@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+
 import numpy as np
 import pytest
 
@@ -18,8 +21,9 @@ def test_images_are_found_at_any_depth_in_natural_order(tmp_path):
 @pytest.mark.parametrize("bits", [8, 10, 12, 16])
 def test_a_deep_image_reads_like_its_8_bit_self(tmp_path, bits):
     picture = scene((320, 240, 200))
-    path = write_image(tmp_path / "deep.png", picture.astype(np.uint16) << (bits - 8))
-    assert np.array_equal(read_image(path), picture)
+    deep = picture.astype(np.uint16) << (bits - 8)
+    deep[9, 9], picture[9, 9] = 65535, 255  # A hot pixel.
+    assert np.array_equal(read_image(write_image(tmp_path / "deep.png", deep)), picture)
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".pgm", ".tif"])
@@ -58,3 +62,33 @@ def test_text_is_not_a_video(tmp_path, name):
     (tmp_path / name).write_text("Drove to the coast.\n" * 500)
     with pytest.raises(InputError, match="not a video"):
         list(read_video(tmp_path / name))
+
+
+def test_a_linked_folder_is_read_and_a_circle_of_links_ends(tmp_path):
+    write_image(tmp_path / "elsewhere/1.png", np.zeros((4, 4), np.uint8))
+    (tmp_path / "set").mkdir()
+    (tmp_path / "set/sad").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "set")
+    assert find_images(tmp_path / "set") == [tmp_path / "set/sad/1.png"]
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
+def test_a_longer_sound_track_does_not_make_a_video_cut_short(tmp_path, suffix):
+    silent, path = write_video(tmp_path / "silent.mp4", demo_frames()[:15]), tmp_path / f"a{suffix}"
+    sound = ["-f", "lavfi", "-i", "sine=d=3"]
+    subprocess.run(["ffmpeg", "-v", "error", "-i", silent, *sound, path], check=True)
+    assert len(list(read_video(path))) == 15
+
+
+def test_a_damaged_spot_loses_only_its_own_frames(tmp_path):
+    path = write_video(tmp_path / "a.avi", demo_frames()[:20], codec="MJPG")
+    data = bytearray(path.read_bytes())
+    start = data.index(b"\xff\xd8", len(data) // 2)
+    end = data.index(b"\xff\xd9", start)
+    data[start:end] = bytes(end - start)
+    path.write_bytes(data)
+    frames = []
+    with pytest.raises(InputError, match="1 of its frames"):
+        frames.extend(read_video(path))
+    assert len(frames) == 19

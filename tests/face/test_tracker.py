@@ -48,6 +48,24 @@ def test_after_the_hold_a_smaller_face_is_followed(monitor):
     assert all_on(PASSENGER, drive(monitor, (1, [DRIVER]), (7, [PASSENGER]))[1][-20:])
 
 
+@pytest.mark.parametrize("passenger_px", [110, 138])
+def test_a_passenger_who_leans_towards_the_camera_is_not_followed(monitor, passenger_px):
+    driver, seated, leaning = (470, 250, 150), (130, 220, passenger_px), (170, 230, 200)
+    for followed in drive(
+        monitor, (2, [driver, seated]), (4, [driver, leaning]), (2, [driver, seated])
+    ):
+        assert all_on(driver, followed)
+
+
+def test_a_driver_who_lost_the_seat_to_a_like_face_gets_it_back(monitor):
+    driver, passenger = (470, 250, 165), (130, 220, 152)
+    _, away, back = drive(
+        monitor, (1, [driver, passenger]), (7, [passenger]), (2, [driver, passenger])
+    )
+    assert all_on(passenger, away[-5:])
+    assert all_on(driver, back[-5:])
+
+
 def test_two_faces_of_one_size_are_not_swapped(monitor):
     first, second = (160, 240, 170), (480, 240, 175)
     assert all_on(first, drive(monitor, (1, [first]), (5, [first, second]))[1])

@@ -47,7 +47,7 @@ def evaluate(tmp_path, *arguments):
 
 def test_a_trained_forest_runs_and_admits_whom_it_has_seen(manifest, tmp_path):
     model = tmp_path / "own.npz"
-    result = command("train", "wrf", manifest, "--output", model, "--without", "2", *SMALL)
+    result = command("train", "wrf", manifest, "--output", model, "--without", "02", *SMALL)
     assert result.returncode == 0, result.stderr
     assert "no face to train on in" in result.stderr
     assert "empty.png" in result.stderr
@@ -75,6 +75,16 @@ def test_every_unreadable_image_is_named(manifest, tmp_path):
     (tmp_path / "1.png").unlink()
     (tmp_path / "70.png").write_bytes(b"")
     assert_refused(command("evaluate", manifest), "/1.png", "/70.png")
+
+
+def test_leaving_out_somebody_who_is_not_there_is_refused(manifest):
+    assert_refused(command("evaluate", manifest, "--without", "9"), "matches nobody")
+
+
+def test_a_manifest_does_not_hide_a_known_driver(tmp_path):
+    write_image(tmp_path / "02_HA_s01_001.jpg", demo_frames()[80])
+    (tmp_path / "m.csv").write_text("path,label,subject\n02_HA_s01_001.jpg,happy,somebody")
+    assert evaluate(tmp_path, tmp_path / "m.csv")[0]["seen_in_training"] == ["kmu-fed 02"]
 
 
 def test_no_output_overwrites_the_data(manifest, tmp_path):

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from driver_monitor.errors import InputError
+from driver_monitor.training.datasets.folders import named_person
 from driver_monitor.training.datasets.sample import Sample, parse_label
 
 _COLUMNS = {
@@ -37,7 +38,8 @@ def read_manifest(path: Path) -> list[Sample]:
                 raise InputError(f"{where}: the {name} is empty: fill it in, or delete the row")
         image = path.parent / cells["path"].replace("\\", "/")
         label = parse_label(cells["label"], where)
-        samples.append(Sample(str(image), image, label, _person(cells.get("subject"))))
+        person = person_name(cells["subject"]) if "subject" in cells else named_person(image)
+        samples.append(Sample(str(image), image, label, person))
     return samples
 
 
@@ -58,6 +60,6 @@ def _header(text: str, path: Path) -> tuple[str, dict[str, int], int]:
     raise InputError(f"{path} has no header: start it with the line path,label,subject")
 
 
-def _person(cell: str | None) -> str | None:
+def person_name(text: str) -> str:
     """One name for `07`, `7` and `7.0`, which would put one person on both sides of a split."""
-    return cell and re.sub(r"^0*(\d+)(?:[.,]0+)?$", r"\1", cell.casefold())
+    return re.sub(r"^0*(\d+)(?:[.,]0+)?$", r"\1", text.casefold())

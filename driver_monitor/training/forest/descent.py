@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from tqdm import trange
 
 from driver_monitor.arrays import Floats
 
@@ -16,7 +17,7 @@ def descend(
 ) -> None:
     """Change the parameters in place. `gradients` gives theirs on a fresh batch."""
     moments = [(np.zeros_like(array), np.zeros_like(array)) for array in parameters]
-    for step in range(steps):
+    for step in trange(steps, desc="descent", leave=False, disable=None):
         rate = peak_rate * min((step + 1) / (0.15 * steps), 1 - step / steps)
         for array, gradient, (first, second) in zip(parameters, gradients(), moments, strict=True):
             first += 0.1 * (gradient - first)

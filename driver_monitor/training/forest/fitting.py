@@ -9,7 +9,6 @@ import numpy as np
 from tqdm import tqdm
 
 from driver_monitor.arrays import Floats, Integers
-from driver_monitor.errors import InputError
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.features import ANGLES, RATIOS, triplet_features
 from driver_monitor.expression.forest import Forest, softmax
@@ -21,7 +20,7 @@ from driver_monitor.training.forest.recipe import Recipe
 from driver_monitor.training.forest.refining import SHARPNESS, refine_leaves
 from driver_monitor.training.forest.teacher import Teacher
 from driver_monitor.training.forest.triplets import choose_triplets
-from driver_monitor.training.provenance import record_people
+from driver_monitor.training.provenance import people_in, record_people
 
 # The paper's first level is fear, happiness and the rest. Surprise is as plain to see as those
 # two, so it joins them. Neutral differs from the rest in small ways, so it joins the second level.
@@ -52,7 +51,8 @@ def fit_forest(examples: Sequence[Example], recipe: Recipe, seed: int, jobs: int
         targets = np.mean([teacher(features) for teacher in teachers], axis=0)
     power = _calibration(draws, features, triplets, rng) if recipe.calibrate else 1.0
 
-    levels = _HIERARCHY if recipe.hierarchy else _FLAT
+    has_alike = np.isin(np.take(EMOTIONS, draws.targets.argmax(axis=1)), _ALIKE).any()
+    levels = _HIERARCHY if recipe.hierarchy and has_alike else _FLAT
     # (levels, classes, 7): which emotions make up each class of each level
     members = np.array(
         [[np.isin(EMOTIONS, group) for group in level] for level in levels], np.float32
@@ -62,10 +62,6 @@ def fit_forest(examples: Sequence[Example], recipe: Recipe, seed: int, jobs: int
     for level, classes in enumerate(members):
         shares = targets @ classes.T
         rows = np.flatnonzero(rng.random(len(shares)) < shares.sum(axis=1))
-        if not len(rows):
-            raise InputError(
-                f"no face shows any of {', '.join(_ALIKE)}: add some, or use --set hierarchy=false"
-            )
         shares = shares[rows] / shares[rows].sum(axis=1, keepdims=True)
         directions, grown, votes = _fit_level(
             features[rows], shares, draws.origins[rows], recipe, rng, jobs
@@ -76,7 +72,7 @@ def fit_forest(examples: Sequence[Example], recipe: Recipe, seed: int, jobs: int
         weights.append(np.outer(np.eye(len(levels), dtype=np.float32)[level], votes))
         inputs.append(directions)
 
-    people = record_people(example.sample.identity for example in examples)
+    people = record_people(people_in(examples))
     return Forest(
         triplets,
         np.hstack(inputs),

@@ -11,6 +11,7 @@ from driver_monitor.training.forest.recipe import Recipe
 
 _SAMPLES_PER_SPLIT = 3000  # More would hardly change which candidate wins.
 _TINY = 1e-9
+_ROUNDING = 1e-3  # A count below this is what float32 leaves of an absent class.
 
 
 def entropy_gain(features: Floats, targets: Floats, goes_left: Floats) -> Floats:
@@ -29,9 +30,9 @@ def similarity_gain(features: Floats, targets: Floats, goes_left: Floats) -> Flo
 
     def between_class_variance(sums: Floats) -> Floats:
         by_class = sums.reshape(*sums.shape[:-1], targets.shape[1], -1)
-        counts, totals = np.maximum(by_class[..., :1], 1e-3), by_class[..., 1:]
-        size = counts.sum(axis=-2, keepdims=True)
-        gaps = totals / counts - totals.sum(axis=-2, keepdims=True) / size
+        counts, totals = by_class[..., :1], by_class[..., 1:]
+        size = np.maximum(counts.sum(axis=-2, keepdims=True), _ROUNDING)
+        gaps = totals / np.maximum(counts, _ROUNDING) - totals.sum(axis=-2, keepdims=True) / size
         return (counts / size * gaps**2).sum(axis=(-2, -1))  # type: ignore[no-any-return]
 
     statistics = (targets[:, :, None] * centred[:, None]).reshape(len(targets), -1)
