@@ -52,11 +52,10 @@ def analyze(
     states = analyze_files(files, monitor, fps, problems.report)
     # An earlier output stays as it is unless there is something to write.
     if first := next(states, None):
+        progress = tqdm(chain([first], states), unit=" frames", disable=None, leave=False)
         try:
             with click.open_file(output, "wb") as file:
-                for state in tqdm(
-                    chain([first], states), unit=" frames", disable=None, leave=False
-                ):
+                for state in progress:
                     file.write(state.model_dump_json().encode() + b"\n")
         except BrokenPipeError:
             raise

@@ -30,19 +30,15 @@ class Forest:
     triplets: Integers  # (3, 172)
     combinations: Floats  # (172, inputs) what the trees compare, as sums of one family's features
     trees: Trees
-    tree_weights: (
-        Floats  # (levels, trees) out-of-bag accuracy (eq. 7) times the family's mix (eq. 10)
-    )
+    tree_weights: Floats  # (levels, trees) out-of-bag accuracy (eq. 7) times the mix (eq. 10)
     sharpness: Floats  # (1,) the power that a level's vote is raised to
     routes: Floats  # (levels * classes, 7) each class's power in each emotion's product
     metadata: Mapping[str, Any]
 
     def __call__(self, landmarks: Points) -> Floats:
         """Probabilities, shape (..., 7), for landmarks, shape (68,) or (faces, 68)."""
-        inputs = (
-            triplet_features(facing_right(landmarks), self.triplets, RATIOS) @ self.combinations
-        )
-        votes = self.tree_weights @ self.trees.predict(inputs)
+        features = triplet_features(facing_right(landmarks), self.triplets, RATIOS)
+        votes = self.tree_weights @ self.trees.predict(features @ self.combinations)
         shares = softmax(np.log(votes + _LEAST_SHARE, dtype=np.float64) * self.sharpness)
         return softmax(np.log(shares + _LEAST_SHARE).reshape(*shares.shape[:-2], -1) @ self.routes)
 

@@ -14,6 +14,8 @@ BOX_PX = 128
 BOX_CENTRE = 96 + 86j  # Above the middle, since an open mouth needs room below.
 
 _INNER_FACE = (slice(52, 134), slice(56, 136))
+# Where the picture has more pixels than the crop, the blur below is interpolation enough.
+_FINE_SOURCE = 1.25
 _MEAN, _CONTRAST = 128.0, 40.0
 _MIN_CONTRAST = 2.0  # In grey levels. More gain than this would only amplify rounding.
 
@@ -50,11 +52,12 @@ def cut(picture: Grey, placement: Placement) -> Crop:
     )
     origin -= complex(columns.start, rows.start)
     warp = np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
+    sampling = cv2.INTER_NEAREST if abs(step) > _FINE_SOURCE else cv2.INTER_LINEAR
     pixels = cv2.warpAffine(
         picture[rows, columns].copy(),
         warp,
         (CROP_PX, CROP_PX),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        flags=sampling | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
     )
     # The predictor compares pixel differences with fixed thresholds, so a dark face needs gain.

@@ -8,9 +8,9 @@ import numpy as np
 
 from driver_monitor.arrays import Grey, Points
 from driver_monitor.config import FaceSettings
-from driver_monitor.face.crop import Crop, cut
+from driver_monitor.face.crop import CROP_PX, Crop, cut
 from driver_monitor.face.detector import Area, Detector
-from driver_monitor.face.geometry import Placement, unturned_size
+from driver_monitor.face.geometry import Placement, mirrored, unturned_size
 from driver_monitor.face.predictor import Predictor
 from driver_monitor.face.verifier import Verifier
 
@@ -24,6 +24,7 @@ _HOPELESS_LOG_ODDS = -6.0
 _CLEAR_LOG_ODDS = 6.0
 # Shifts and axes, in turn: as most crops have it, smaller, to either side, and tilted either way.
 _CROP_STARTS = [(0, 1), (0, 0.75), (0.2, 0.9), (-0.2, 0.9), (0, 0.9 + 0.43j), (0, 0.9 - 0.43j)]
+_POLISH_STARTS = [(0.01, 1.02), (-0.01, 0.98), (0.01j, 1 + 0.02j), (-0.01j, 1 - 0.02j)]
 _MAX_CANDIDATES = 8
 _AVERAGED_FITS = 3
 
@@ -110,6 +111,21 @@ class Finder:
 
     def largest(self, picture: Grey) -> Face | None:
         """The largest face in the region of a still, which may be a tight crop of one."""
+        face = self._largest(picture)
+        return face and self.polish(picture, face)
+
+    def polish(self, picture: Grey, face: Face) -> Face:
+        """Average further fits, half of them mirrored. A still has no next frame to steady it."""
+        fits = []
+        for shift, axis in _POLISH_STARTS:
+            centre, own_axis = face.placement
+            crop = cut(picture, Placement(centre + shift * own_axis, axis * own_axis))
+            from_mirror = mirrored(self._predict(crop.pixels[:, ::-1].copy()), CROP_PX)
+            fits += [crop.to_picture(self._predict(crop.pixels)), crop.to_picture(from_mirror)]
+        landmarks = np.mean(fits, axis=0)
+        return face._replace(landmarks=landmarks, placement=Placement.of(landmarks))
+
+    def _largest(self, picture: Grey) -> Face | None:
         smallest = self.min_size(picture)
         # The coarse search costs a quarter of the full one.
         coarse = self.search(picture, 2 * smallest)

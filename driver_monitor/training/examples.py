@@ -126,7 +126,7 @@ def _read_chunk(
 def _read(
     picture: Grey, is_crop: bool, finder: Finder, views: int, rng: np.random.Generator
 ) -> _Reading:
-    face = finder.in_crop(picture) if is_crop else finder.largest(picture)
+    face = finder.polish(picture, finder.in_crop(picture)) if is_crop else finder.largest(picture)
     if face is None:
         return None, False
     fits = [face.landmarks]

@@ -162,10 +162,8 @@ def _bagged_tree(
     features: Floats, shares: Floats, origins: Integers, recipe: Recipe, rng: np.random.Generator
 ) -> tuple[Trees, float]:
     """A tree and its out-of-bag accuracy. All draws of one example are in the bag, or none is."""
-    features, shares = (
-        np.asarray(features),
-        np.asarray(shares),
-    )  # joblib's memory maps index slowly.
+    # joblib hands over memory maps, which index slowly.
+    features, shares = np.asarray(features), np.asarray(shares)
     count = origins.max() + 1
     copies = np.bincount(rng.integers(count, size=count), minlength=count)[origins]
     everything = np.arange(len(origins))
