@@ -16,7 +16,7 @@ import cv2
 from benchmarks.footage import frames
 from driver_monitor import Subscriber
 
-ROUNDS = 5
+ROUNDS = 3
 RUN_S = 3.5
 
 

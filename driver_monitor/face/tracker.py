@@ -16,6 +16,7 @@ _QUICK_SEARCH_S = 0.2  # For large faces, and around the seat.
 _FULL_SEARCH_S = 0.8
 _RIVAL_SEARCH_S = 1.5
 _RIVAL_SIZE = 1.12  # How much larger another face must be to be taken for the driver.
+_DETECTOR_REACH = 1.15  # Weak candidates come from faces this much smaller than were asked for.
 
 
 class Tracker:
@@ -95,8 +96,8 @@ class Tracker:
     def _rival(self, picture: Grey, face: Face, time_s: float) -> Face | None:
         """A larger face than the one followed. Only large ones matter, so the search is coarse."""
         self._rival_due_s = time_s + _RIVAL_SEARCH_S
-        margin = 1 if self._displaced else _RIVAL_SIZE
-        size = max(margin * unturned_size(face.landmarks), self._finder.min_size(picture))
+        wanted = (1 if self._displaced else _RIVAL_SIZE) * unturned_size(face.landmarks)
+        size = max(_DETECTOR_REACH * wanted, self._finder.min_size(picture))
         rivals = self._finder.search(picture, size, skip=face.placement)
         if not rivals or not self._outranks(rivals[0], face):
             self._leaning_since_s = None
