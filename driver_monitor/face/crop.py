@@ -1,6 +1,7 @@
 """The upright, evenly lit picture of one face that the face models read."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -20,13 +21,15 @@ _MEAN, _CONTRAST = 128.0, 40.0
 _MIN_CONTRAST = 2.0  # In grey levels. More gain than this would only amplify rounding.
 
 
-class Crop(NamedTuple):
+@dataclass(frozen=True)
+class Crop:
     """A face's pixels, with the placement that they came from and their contrast there."""
 
     pixels: Grey
     placement: Placement
     contrast: float
 
+    @cached_property
     def sharpness(self) -> float:
         """The face's fine detail as a share of its coarse detail. Uneven light has neither."""
         face = self.pixels[_INNER_FACE]

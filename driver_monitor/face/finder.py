@@ -10,7 +10,7 @@ from driver_monitor.arrays import Grey, Points
 from driver_monitor.config import FaceSettings
 from driver_monitor.face.crop import CROP_PX, Crop, cut
 from driver_monitor.face.detector import Area, Detector
-from driver_monitor.face.geometry import Placement, mirrored, unturned_size
+from driver_monitor.face.geometry import LANDMARKS, Placement, mirrored, unturned_size
 from driver_monitor.face.predictor import Predictor
 from driver_monitor.face.verifier import Verifier
 
@@ -22,6 +22,8 @@ _EVIDENCE_PER_SCORE = 7.0
 _UNDETECTED_SCORE = -0.8
 _HOPELESS_LOG_ODDS = -6.0
 _CLEAR_LOG_ODDS = 6.0
+_SAME_CONTRAST = 0.05
+_SAME_FIT = 0.03  # The mean move of a landmark, in face widths.
 # Shifts and axes, in turn: as most crops have it, smaller, to either side, and tilted either way.
 _CROP_STARTS = [(0, 1), (0, 0.75), (0.2, 0.9), (-0.2, 0.9), (0, 0.9 + 0.43j), (0, 0.9 - 0.43j)]
 _POLISH_STARTS = [(0.01, 1.02), (-0.01, 0.98), (0.01j, 1 + 0.02j), (-0.01j, 1 - 0.02j)]
@@ -35,7 +37,7 @@ class Face(NamedTuple):
     landmarks: Points
     placement: Placement
     log_odds: float  # The verifier's, that the landmarks lie on a face.
-    crop: Crop
+    checked: Crop  # What the verifier saw.
 
     @property
     def quality(self) -> float:
@@ -62,11 +64,21 @@ class Finder:
         """The smallest face to look for, in pixels."""
         return max(SMALLEST_FACE_PX, self._settings.min_size * min(picture.shape))
 
-    def fit(self, picture: Grey, near: Placement) -> Face:
-        """Landmarks for whatever lies at a place, face or not."""
+    def fit(self, picture: Grey, near: Placement, recent: Face | None = None) -> Face:
+        """Landmarks for whatever lies at a place, face or not.
+
+        A fit that is all but the same as a clear and `recent` one needs no check of its own.
+        """
         crop = cut(picture, near)
         in_crop = self._predict(crop.pixels)
         landmarks = crop.to_picture(in_crop)
+        if (
+            recent
+            and recent.log_odds > _CLEAR_LOG_ODDS
+            and abs(crop.contrast - recent.checked.contrast) < _SAME_CONTRAST * crop.contrast
+            and np.abs(landmarks - recent.landmarks).sum() < _SAME_FIT * LANDMARKS * near.size
+        ):
+            return Face(landmarks, Placement.of(landmarks), recent.log_odds, recent.checked)
         log_odds = self._verify(crop.pixels, in_crop)
         return Face(landmarks, Placement.of(landmarks), log_odds, crop)
 
@@ -79,7 +91,7 @@ class Finder:
                 break
         landmarks = np.mean([fit.landmarks for fit in fits[1:]], axis=0)
         log_odds = sum(fit.log_odds for fit in fits[1:]) / len(fits[1:])
-        return Face(landmarks, Placement.of(landmarks), log_odds, fits[-1].crop)
+        return Face(landmarks, Placement.of(landmarks), log_odds, fits[-1].checked)
 
     def search(
         self,

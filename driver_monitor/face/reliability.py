@@ -14,8 +14,8 @@ def is_readable(face: Face) -> bool:
     """False where pose, blur, darkness or size would make an expression a guess."""
     return (
         face.quality >= _MIN_QUALITY
-        and face.crop.contrast >= _MIN_CONTRAST
-        and face.crop.sharpness() >= _MIN_SHARPNESS
+        and face.checked.contrast >= _MIN_CONTRAST
+        and face.checked.sharpness >= _MIN_SHARPNESS
         and face.placement.size >= _MIN_SIZE_PX
         and abs(float(turn(face.landmarks))) <= _MAX_TURN
     )

@@ -11,6 +11,7 @@ from driver_monitor.face.geometry import Placement, unturned_size
 _KEEP_QUALITY = 0.2
 _DOUBT_QUALITY = 0.8
 _FAST_MOVE = 0.12  # In face widths a frame. Beyond it, a second fit is more exact.
+_CHECK_S = 0.15  # The longest that a steady face goes unverified.
 
 _QUICK_SEARCH_S = 0.2  # For large faces, and around the seat.
 _FULL_SEARCH_S = 0.8
@@ -30,6 +31,7 @@ class Tracker:
         self._seen_s = -math.inf
         self._tracking = False
         self._quick_due_s = self._full_due_s = self._rival_due_s = -math.inf
+        self._check_due_s = -math.inf
         self._earlier: tuple[Grey, Face] | None = (
             None  # The frame of the last search, and its driver.
         )
@@ -38,7 +40,7 @@ class Tracker:
 
     def update(self, picture: Grey, time_s: float) -> Face | None:
         """The driver's face in the next frame."""
-        face = self._follow(picture, self._last) if self._last and self._tracking else None
+        face = self._follow(picture, self._last, time_s) if self._last and self._tracking else None
         searched = face is None or time_s >= self._rival_due_s
         if face is None:
             face = self._find(picture, time_s)
@@ -58,8 +60,12 @@ class Tracker:
         self._displaced = None if self._has_returned(after) else before.placement
         self._leaning_since_s = None
 
-    def _follow(self, picture: Grey, last: Face) -> Face | None:
-        face = self._finder.fit(picture, last.placement)
+    def _follow(self, picture: Grey, last: Face, time_s: float) -> Face | None:
+        face = self._finder.fit(
+            picture, last.placement, last if time_s < self._check_due_s else None
+        )
+        if face.checked is not last.checked:
+            self._check_due_s = time_s + _CHECK_S
         moved = abs(face.placement.centre - last.placement.centre) / last.placement.size
         if moved > _FAST_MOVE or face.quality < _DOUBT_QUALITY:
             face = self._finder.fit(picture, face.placement)

@@ -2,6 +2,7 @@ import pytest
 
 from driver_monitor import Monitor, Settings
 from driver_monitor.face.detector import Detector
+from driver_monitor.face.verifier import Verifier
 from tests.support import FRAME_NS, centre, scene
 
 DRIVER, PASSENGER = (440, 250, 190), (130, 220, 130)
@@ -98,6 +99,12 @@ def test_an_80_px_face_is_found_within_a_second_and_kept(monitor, place):
 
 def test_a_face_that_leaves_is_gone_in_the_next_frame(monitor):
     assert set(drive(monitor, (1, [DRIVER]), (2, []))[1]) == {None}
+
+
+def test_even_a_frozen_face_is_verified_again_and_again(monitor, monkeypatch):
+    drive(monitor, (0.5, [DRIVER]))
+    monkeypatch.setattr(Verifier, "__call__", lambda *_: -20.0)
+    assert monitor.process(scene(DRIVER), 20 * FRAME_NS).status == "no_face"
 
 
 def test_a_fast_head_is_never_lost(monitor):
