@@ -43,9 +43,8 @@ def _repeated(read: Callable[[], Generator[Frame, None, None]]) -> Generator[Fra
     offset_ns, last_ns, step_ns = 0, 0, 10**9 // 30
     while True:
         for frame in read():
-            step_ns, last_ns = (
-                offset_ns + frame.capture_ns - last_ns or step_ns,
-                offset_ns + frame.capture_ns,
-            )
+            time_ns = offset_ns + frame.capture_ns
+            step_ns = time_ns - last_ns or step_ns
+            last_ns = time_ns
             yield Frame(frame.pixels, last_ns)
         offset_ns = last_ns + step_ns

@@ -1,7 +1,7 @@
 """Turns what a user gives as a source into frames."""
 
 import os
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from driver_monitor.camera.live import LiveCamera, open_v4l2
 from driver_monitor.camera.playback import Playback
 from driver_monitor.camera.video import read_video
 from driver_monitor.config import Settings
-from driver_monitor.errors import InputError
+from driver_monitor.errors import InputError, Report
 
 DEMO_CLIP = Path(__file__).with_name("demo.mp4")
 
@@ -23,7 +23,7 @@ def source_path(name: str) -> Path:
     return Path(f"/dev/video{name}" if name.isdecimal() else os.path.expanduser(name))  # noqa: PTH111
 
 
-def open_source(settings: Settings, report: Callable[[InputError], None]) -> Source:
+def open_source(settings: Settings, report: Report) -> Source:
     """Open a camera or a recording. A folder's unreadable images go to `report`."""
     path = source_path(settings.source)
     if path.is_char_device() or str(path).startswith(("/dev/video", "/dev/v4l/")):
@@ -31,15 +31,13 @@ def open_source(settings: Settings, report: Callable[[InputError], None]) -> Sou
     if path.is_dir():
         read = partial(_read_folder, find_images(path), settings.camera.fps, report)
     elif is_image(path):
-        read = partial(_read_folder, [path], settings.camera.fps, _fail)
+        read = partial(_read_one_image, path)
     else:
         read = partial(read_video, path)
     return Playback(read, loop=settings.loop)
 
 
-def _read_folder(
-    paths: Sequence[Path], fps: float, report: Callable[[InputError], None]
-) -> Generator[Frame, None, None]:
+def _read_folder(paths: Sequence[Path], fps: float, report: Report) -> Generator[Frame, None, None]:
     unread = 0
     for index, path in enumerate(paths):
         try:
@@ -51,5 +49,5 @@ def _read_folder(
         raise InputError("none of the source's images can be read: give another --source")
 
 
-def _fail(error: InputError) -> None:
-    raise error
+def _read_one_image(path: Path) -> Generator[Frame, None, None]:
+    yield Frame(read_image(path), 0)

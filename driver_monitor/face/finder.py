@@ -129,8 +129,8 @@ class Finder:
     def polish(self, picture: Grey, face: Face) -> Face:
         """Average further fits, half of them mirrored. A still has no next frame to steady it."""
         fits = []
+        centre, own_axis = face.placement
         for shift, axis in _POLISH_STARTS:
-            centre, own_axis = face.placement
             crop = cut(picture, Placement(centre + shift * own_axis, axis * own_axis))
             from_mirror = mirrored(self._predict(crop.pixels[:, ::-1].copy()), CROP_PX)
             fits += [crop.to_picture(self._predict(crop.pixels)), crop.to_picture(from_mirror)]

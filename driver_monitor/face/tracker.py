@@ -32,9 +32,8 @@ class Tracker:
         self._tracking = False
         self._quick_due_s = self._full_due_s = self._rival_due_s = -math.inf
         self._check_due_s = -math.inf
-        self._earlier: tuple[Grey, Face] | None = (
-            None  # The frame of the last search, and its driver.
-        )
+        # The frame of the last search, and its driver.
+        self._earlier: tuple[Grey, Face] | None = None
         self._leaning_since_s: float | None = None
         self._displaced: Placement | None = None
 

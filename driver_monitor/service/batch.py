@@ -1,20 +1,18 @@
 """Runs the pipeline over recordings and stills, as fast as it goes."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
 from driver_monitor.camera.images import IMAGE_SUFFIXES, find_files, is_image, read_image
 from driver_monitor.camera.video import VIDEO_SUFFIXES, read_video
-from driver_monitor.errors import InputError
+from driver_monitor.errors import InputError, Report
 from driver_monitor.messages.schema import AnalyzedFrame, DriverState
 from driver_monitor.messages.stamper import Stamper
 from driver_monitor.monitor import Monitor
 
 _MEDIA_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
-
-Report = Callable[[InputError], None]
 
 
 def list_files(inputs: Sequence[Path], report: Report) -> list[Path]:

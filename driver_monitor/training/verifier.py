@@ -14,7 +14,7 @@ from tqdm import tqdm
 from driver_monitor.arrays import Floats, Grey, Points
 from driver_monitor.face.crop import cut
 from driver_monitor.face.detector import Area, Detector
-from driver_monitor.face.geometry import Placement, as_pairs
+from driver_monitor.face.geometry import Placement, as_pairs, upright
 from driver_monitor.face.predictor import Predictor
 from driver_monitor.face.verifier import GRID, describe
 from driver_monitor.training.augment import jitter, relight, vary_face
@@ -36,7 +36,7 @@ def fit_verifier(
 ) -> dict[str, Floats]:
     """The verifier's arrays. `backgrounds` are pictures with no face in them."""
     rng = np.random.default_rng(seed)
-    mesh = _mesh(np.mean([Placement.of(marks).to_face(marks) for _, marks in faces], axis=0))
+    mesh = _mesh(np.mean([upright(marks) for _, marks in faces], axis=0))
     features, is_face = [], []
     # Two thirds of the starts are on backgrounds, which vary far more than faces do.
     elsewhere = _on_backgrounds(backgrounds, rng)
