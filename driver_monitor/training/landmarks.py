@@ -30,7 +30,7 @@ _CANDIDATES = 160  # Splits tried at each node.
 _VIEWS_PER_TREE = 16_000
 _DIRECTIONS = 16  # Principal directions of the error that a split is judged on.
 _SHRINKAGE = 0.25
-_DEPTH = 4  # Twice as many trees of depth 3 fit a little better, and run half as long again.
+_DEPTH = 4  # Twice as many trees of depth 3 fit a little better, and run a little slower.
 _RIDGE = 0.009  # For each view.
 _CHUNK = 4096
 
