@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from driver_monitor.errors import InputError
+from driver_monitor.expression.catalogue import ClassifierName
 from driver_monitor.model_file import SHIPPED
 
 if sys.version_info >= (3, 11):
@@ -60,9 +61,16 @@ class EmotionSettings(_Section):
     """Whether to read expressions, with which model, and how much to smooth them."""
 
     enabled: bool = True
-    model: Path = SHIPPED / "wrf.npz"
+    model: Path | None = None
     smoothing_s: float = Field(default=0.2, ge=0, le=60)
     switch_margin: Share = 0.15
+
+
+class OnnxSettings(_Section):
+    """Where onnxruntime runs the networks."""
+
+    provider: Literal["cpu", "cuda", "tensorrt"] = "cpu"
+    threads: int = Field(default=1, ge=1, le=64)
 
 
 class Settings(_Section):
@@ -71,10 +79,11 @@ class Settings(_Section):
     source: str = Field(default="0", min_length=1, coerce_numbers_to_str=True)
     loop: bool = False
     endpoint: str | None = None
-    classifier: Literal["wrf"] = "wrf"
+    classifier: ClassifierName = "wrf"
     camera: CameraSettings = Field(default_factory=CameraSettings)
     face: FaceSettings = Field(default_factory=FaceSettings)
     emotion: EmotionSettings = Field(default_factory=EmotionSettings)
+    onnx: OnnxSettings = Field(default_factory=OnnxSettings)
 
 
 def load_settings(path: Path | None = None, **flags: object) -> Settings:

@@ -7,7 +7,7 @@ from driver_monitor.arrays import Grey
 from driver_monitor.config import Settings
 from driver_monitor.errors import InputError
 from driver_monitor.expression.emotions import EMOTIONS
-from driver_monitor.expression.forest import Forest
+from driver_monitor.expression.loading import load_classifier
 from driver_monitor.face.finder import Face, Finder
 from driver_monitor.face.reliability import is_readable
 from driver_monitor.face.tracker import Tracker
@@ -27,7 +27,7 @@ class Monitor:
     def __init__(self, settings: Settings | None = None) -> None:
         cv2.setNumThreads(1)
         self._settings = settings = settings or Settings()
-        self._classify = Forest.load(settings.emotion.model) if settings.emotion.enabled else None
+        self._classifier = load_classifier(settings) if settings.emotion.enabled else None
         self._finder = Finder(settings.face)  # Second, to reuse the memory that unpacking took.
         self.reset()
 
@@ -73,9 +73,9 @@ class Monitor:
         return DriverState(status="ok", capture_ns=capture_ns, face=reading, emotion=emotion)
 
     def _emotion(self, face: Face, time_s: float) -> EmotionReading | None:
-        if self._classify is None:
+        if self._classifier is None:
             return None
-        probabilities = self._classify(face.landmarks)
+        probabilities = self._classifier.read(face)
         smoothed, label = self._smoother.update(probabilities, time_s)
         return EmotionReading(
             classifier=self._settings.classifier,

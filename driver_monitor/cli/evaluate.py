@@ -73,6 +73,7 @@ def evaluate(
     if landmarks and (folds or model or plot):
         raise click.UsageError("--landmarks takes its models from --config, and draws no plot")
     require_train_extra()
+    from driver_monitor.model_file import SHIPPED
     from driver_monitor.training.report import as_text, landmarks_as_text, save_plots
     from driver_monitor.training.study import Study
 
@@ -84,7 +85,9 @@ def evaluate(
         if folds:
             figures = study.judge_recipe(data, part, also_train, folds, by_person=split == "people")
         else:
-            figures = study.judge_model(data, part, model or study.settings.emotion.model)
+            figures = study.judge_model(
+                data, part, model or study.settings.emotion.model or SHIPPED / "wrf.npz"
+            )
         click.echo(as_text(figures))
     if seen := figures["seen_in_training"]:
         click.echo(f"These figures are too good, because a model was trained on: {', '.join(seen)}")

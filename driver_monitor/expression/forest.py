@@ -10,6 +10,7 @@ import numpy as np
 from driver_monitor.arrays import Floats, Integers, Points
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.features import ANGLES, RATIOS, facing_right, triplet_features
+from driver_monitor.expression.interface import FaceView
 from driver_monitor.expression.trees import Trees
 from driver_monitor.face.geometry import LANDMARKS
 from driver_monitor.model_file import load_model, save_model
@@ -41,6 +42,10 @@ class Forest:
         votes = self.tree_weights @ self.trees.predict(features @ self.combinations)
         shares = softmax(np.log(votes + _LEAST_SHARE, dtype=np.float64) * self.sharpness)
         return softmax(np.log(shares + _LEAST_SHARE).reshape(*shares.shape[:-2], -1) @ self.routes)
+
+    def read(self, face: FaceView) -> Floats:
+        """Probabilities for one face."""
+        return self(face.landmarks)
 
     @property
     def parameters(self) -> int:

@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from driver_monitor.arrays import Grey, Points
+from driver_monitor.arrays import Floats, Grey, Points
 from driver_monitor.face.geometry import Placement
 
 # dlib rounds landmarks to whole pixels, so even a small face is enlarged to this size.
@@ -40,6 +40,15 @@ class Crop:
         """Crop points in the picture's coordinates."""
         return (points - BOX_CENTRE) * (self.placement.axis / BOX_PX) + self.placement.centre
 
+    def from_picture(self, point: complex) -> complex:
+        """A point of the picture in the crop's coordinates."""
+        return (point - self.placement.centre) * (BOX_PX / self.placement.axis) + BOX_CENTRE
+
+
+def sampling_matrix(origin: complex, step: complex) -> Floats:
+    """OpenCV's inverse warp for pixels that start at `origin` and lie `step` apart along a row."""
+    return np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
+
 
 def cut(picture: Grey, placement: Placement) -> Crop:
     """Cut a face out. The cost does not depend on the size of the picture."""
@@ -54,11 +63,10 @@ def cut(picture: Grey, placement: Placement) -> Crop:
         _span(middle.real, reach, picture.shape[1]),
     )
     origin -= complex(columns.start, rows.start)
-    warp = np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
     sampling = cv2.INTER_NEAREST if abs(step) > _FINE_SOURCE else cv2.INTER_LINEAR
     pixels = cv2.warpAffine(
         picture[rows, columns].copy(),
-        warp,
+        sampling_matrix(origin, step),
         (CROP_PX, CROP_PX),
         flags=sampling | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,

@@ -11,6 +11,7 @@ from driver_monitor.config import FaceSettings
 from driver_monitor.face.crop import CROP_PX, Crop, cut
 from driver_monitor.face.detector import Area, Detector
 from driver_monitor.face.geometry import LANDMARKS, Placement, mirrored, unturned_size
+from driver_monitor.face.patch import align
 from driver_monitor.face.predictor import Predictor
 from driver_monitor.face.verifier import Verifier
 
@@ -38,11 +39,17 @@ class Face(NamedTuple):
     placement: Placement
     log_odds: float  # The verifier's, that the landmarks lie on a face.
     checked: Crop  # What the verifier saw.
+    crop: Crop  # From this very picture, at about this placement.
 
     @property
     def quality(self) -> float:
         """The verifier's answer as a probability."""
         return 0.5 + 0.5 * math.tanh(self.log_odds / 2)
+
+    @property
+    def patch(self) -> Grey:
+        """The aligned face."""
+        return align(self.crop, self.placement)
 
 
 class Finder:
@@ -78,9 +85,9 @@ class Finder:
             and abs(crop.contrast - recent.checked.contrast) < _SAME_CONTRAST * crop.contrast
             and np.abs(landmarks - recent.landmarks).sum() < _SAME_FIT * LANDMARKS * near.size
         ):
-            return Face(landmarks, Placement.of(landmarks), recent.log_odds, recent.checked)
+            return Face(landmarks, Placement.of(landmarks), recent.log_odds, recent.checked, crop)
         log_odds = self._verify(crop.pixels, in_crop)
-        return Face(landmarks, Placement.of(landmarks), log_odds, crop)
+        return Face(landmarks, Placement.of(landmarks), log_odds, crop, crop)
 
     def settle(self, picture: Grey, near: Placement) -> Face:
         """From a rough place, the mean of several fits that each start from the one before."""
@@ -91,7 +98,7 @@ class Finder:
                 break
         landmarks = np.mean([fit.landmarks for fit in fits[1:]], axis=0)
         log_odds = sum(fit.log_odds for fit in fits[1:]) / len(fits[1:])
-        return Face(landmarks, Placement.of(landmarks), log_odds, fits[-1].checked)
+        return Face(landmarks, Placement.of(landmarks), log_odds, fits[-1].crop, fits[-1].crop)
 
     def search(
         self,
@@ -135,7 +142,8 @@ class Finder:
             from_mirror = mirrored(self._predict(crop.pixels[:, ::-1].copy()), CROP_PX)
             fits += [crop.to_picture(self._predict(crop.pixels)), crop.to_picture(from_mirror)]
         landmarks = np.mean(fits, axis=0)
-        return face._replace(landmarks=landmarks, placement=Placement.of(landmarks))
+        placement = Placement.of(landmarks)
+        return face._replace(landmarks=landmarks, placement=placement, crop=cut(picture, placement))
 
     def _largest(self, picture: Grey) -> Face | None:
         smallest = self.min_size(picture)

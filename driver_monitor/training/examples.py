@@ -25,7 +25,11 @@ from driver_monitor.training.datasets.sample import Sample
 _CHUNK = 200
 _PACKAGE = Path(__file__).parents[1]
 # A change to any of this code changes the landmarks, so it is part of the cache's key.
-_STAGE_CODE = ("face/*.py", "camera/images.py", "training/augment.py", "training/examples.py")
+_STAGE_CODE = (
+    "camera/images.py", "face/crop.py", "face/detector.py", "face/finder.py", "face/geometry.py",
+    "face/patch.py", "face/predictor.py", "face/reliability.py", "face/verifier.py",
+    "training/augment.py", "training/examples.py",
+)  # fmt: skip
 
 _Reading = tuple[Points | None, bool]
 
@@ -83,7 +87,7 @@ def read_examples(
 
 def _stage_digest(settings: FaceSettings) -> str:
     digest = hashlib.sha256(settings.model_dump_json(include={"region", "min_size"}).encode())
-    code = sorted(path for pattern in _STAGE_CODE for path in _PACKAGE.glob(pattern))
+    code = [_PACKAGE / name for name in _STAGE_CODE]
     for path in (settings.predictor, settings.verifier, *code):
         check_model_path(path)
         digest.update(path.read_bytes())

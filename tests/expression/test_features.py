@@ -13,7 +13,7 @@ from tests.support import scene
 
 @pytest.fixture(scope="module")
 def forest():
-    return Forest.load(Settings().emotion.model)
+    return Forest.load(SHIPPED / "wrf.npz")
 
 
 @pytest.fixture(scope="module")
