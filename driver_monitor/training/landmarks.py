@@ -30,8 +30,8 @@ _CANDIDATES = 160  # Splits tried at each node.
 _VIEWS_PER_TREE = 16_000
 _DIRECTIONS = 16  # Principal directions of the error that a split is judged on.
 _SHRINKAGE = 0.25
-_DEPTH = 4  # Twice as many trees of depth 3 fit a little better, and run a little slower.
-_RIDGE = 0.009  # For each view.
+_DEPTH = 3  # Half as many trees of depth 4 run a little faster, and fit worse.
+_RIDGE = 0.012  # For each view.
 _CHUNK = 4096
 
 
