@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -19,6 +20,8 @@ _INNER_FACE = (slice(52, 134), slice(56, 136))
 _FINE_SOURCE = 1.25
 _MEAN, _CONTRAST = 128.0, 40.0
 _MIN_CONTRAST = 2.0  # In grey levels. More gain than this would only amplify rounding.
+
+_Where = TypeVar("_Where", complex, Points)
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,9 @@ class Crop:
         """Crop points in the picture's coordinates."""
         return (points - BOX_CENTRE) * (self.placement.axis / BOX_PX) + self.placement.centre
 
-    def from_picture(self, point: complex) -> complex:
-        """A point of the picture in the crop's coordinates."""
-        return (point - self.placement.centre) * (BOX_PX / self.placement.axis) + BOX_CENTRE
+    def from_picture(self, points: _Where) -> _Where:
+        """Points of the picture in the crop's coordinates."""
+        return (points - self.placement.centre) * (BOX_PX / self.placement.axis) + BOX_CENTRE
 
 
 def sampling_matrix(origin: complex, step: complex) -> Floats:

@@ -25,8 +25,12 @@ _HOPELESS_LOG_ODDS = -6.0
 _CLEAR_LOG_ODDS = 6.0
 _SAME_CONTRAST = 0.05
 _SAME_FIT = 0.03  # The mean move of a landmark, in face widths.
-# Shifts and axes, in turn: as most crops have it, smaller, to either side, and tilted either way.
-_CROP_STARTS = [(0, 1), (0, 0.75), (0.2, 0.9), (-0.2, 0.9), (0, 0.9 + 0.43j), (0, 0.9 - 0.43j)]
+# Shifts and axes, in turn: as most crops have it, smaller, to either side, tilted either way,
+# lying down either way, loosely cut and tightly cut.
+_CROP_STARTS = [
+    (0, 1), (0, 0.75), (0.2, 0.9), (-0.2, 0.9), (0, 0.9 + 0.43j), (0, 0.9 - 0.43j),
+    (0, 0.55 + 0.75j), (0, 0.55 - 0.75j), (-0.1j, 0.55), (0, 1.25),
+]  # fmt: skip
 _POLISH_STARTS = [(0.01, 1.02), (-0.01, 0.98), (0.01j, 1 + 0.02j), (-0.01j, 1 - 0.02j)]
 _MAX_CANDIDATES = 8
 _AVERAGED_FITS = 3
@@ -142,8 +146,9 @@ class Finder:
             from_mirror = mirrored(self._predict(crop.pixels[:, ::-1].copy()), CROP_PX)
             fits += [crop.to_picture(self._predict(crop.pixels)), crop.to_picture(from_mirror)]
         landmarks = np.mean(fits, axis=0)
-        placement = Placement.of(landmarks)
-        return face._replace(landmarks=landmarks, placement=placement, crop=cut(picture, placement))
+        crop = cut(picture, Placement.of(landmarks))
+        log_odds = self._verify(crop.pixels, crop.from_picture(landmarks).astype(np.complex64))
+        return Face(landmarks, crop.placement, log_odds, crop, crop)
 
     def _largest(self, picture: Grey) -> Face | None:
         smallest = self.min_size(picture)
