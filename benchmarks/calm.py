@@ -12,8 +12,9 @@ import numpy as np
 from skimage.exposure import match_histograms
 
 from benchmarks.footage import frames, unseen_pointing
-from driver_monitor import Monitor
+from driver_monitor import Monitor, Settings
 from driver_monitor.arrays import Grey
+from driver_monitor.expression.catalogue import SUFFIXES
 
 
 def like_cabin(picture: Grey, cabin_face: Grey, rng: np.random.Generator) -> Grey:
@@ -25,6 +26,14 @@ def like_cabin(picture: Grey, cabin_face: Grey, rng: np.random.Generator) -> Gre
     lit = match_histograms(picture, cabin_face) / (1 + 2 * (x**2 + y**2)) ** 2
     noisy = np.clip(rng.poisson(lit * 8) / 8, 0, 255).astype(np.uint8)
     return cv2.imdecode(cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, 80])[1], 0)
+
+
+def cells(monitor: Monitor, pictures: list[Grey]) -> str:
+    """The share of the pictures that read as neutral, and what the others read as."""
+    states = map(monitor.process_still, pictures)
+    said = Counter(state.emotion.label if state.emotion else state.status for state in states)
+    neutral = said.pop("neutral", 0) / len(pictures)
+    return f"{neutral:.1%} | " + ", ".join(f"{count} {name}" for name, count in said.most_common())
 
 
 def main(data: Path) -> None:
@@ -39,13 +48,11 @@ def main(data: Path) -> None:
     dark = [
         like_cabin(picture, cabin_faces[rng.integers(len(cabin_faces))], rng) for picture in plain
     ]
-    print("| Faces | Count | Neutral | The rest |\n|---|---|---|---|")
-    for title, pictures in (("As they are", plain), ("Like KMU-FED", dark)):
-        states = map(monitor.process_still, pictures)
-        said = Counter(state.emotion.label if state.emotion else state.status for state in states)
-        neutral = said.pop("neutral", 0) / len(pictures)
-        rest = ", ".join(f"{count} {name}" for name, count in said.most_common())
-        print(f"| {title} | {len(pictures)} | {neutral:.1%} | {rest} |")
+    print("| Classifier | Neutral as they are | The rest | Like KMU-FED | The rest |")
+    print("|---|---|---|---|---|")
+    for name in SUFFIXES:
+        monitor = Monitor(Settings(classifier=name))
+        print(f"| {name} | {cells(monitor, plain)} | {cells(monitor, dark)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Times one contender on saved frames, in a process and an environment of its own.
 
 Usage: python -m benchmarks.contenders ours|mediapipe FRAMES.npy [PACE_FPS]
+
+`DM_*` variables set ours up.
 """
 
 import json
@@ -26,11 +28,11 @@ while subscriber.receive(5).status != "stopped":
 @contextmanager
 def ours(frames: np.ndarray) -> Iterator[Callable[[int], bool]]:
     """From pixels to the sent message. A subscriber in another process receives them."""
-    from driver_monitor import DriverState, Monitor
+    from driver_monitor import DriverState, Monitor, load_settings
     from driver_monitor.messages.publisher import Publisher
     from driver_monitor.messages.stamper import Stamper
 
-    monitor, stamper = Monitor(), Stamper("recording")
+    monitor, stamper = Monitor(load_settings()), Stamper("recording")
 
     def step(index: int) -> bool:
         state = monitor.process(frames[index], index * FRAME_NS)

@@ -6,46 +6,46 @@ Each method is trained and tested within the one set, on the same landmarks: on 
 the paper's cross-validation is, and on unseen people where the set names them.
 """
 
-import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from driver_monitor.arrays import Floats, Points
+from benchmarks.studies import JOBS, study
+from driver_monitor.arrays import Floats
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.features import RATIOS, facing_right, triplet_features
-from driver_monitor.training.evaluation import Classifier, answer, split, summarise
+from driver_monitor.expression.interface import Classifier, FaceView
+from driver_monitor.training.classifiers import load_recipe
+from driver_monitor.training.drawing import draw_faces
+from driver_monitor.training.evaluation import answer, split, summarise
 from driver_monitor.training.examples import Example
-from driver_monitor.training.forest.drawing import draw_faces
 from driver_monitor.training.forest.fitting import fit_forest
-from driver_monitor.training.forest.recipe import RECIPES, load_recipe
+from driver_monitor.training.forest.recipe import PAPER_FOREST
 from driver_monitor.training.forest.triplets import choose_triplets
-from driver_monitor.training.study import Study
-
-JOBS = os.cpu_count() or 1
 
 
 def ours(*changes: str) -> Callable[[Sequence[Example]], Classifier]:
     """The paper's recipe, with changes."""
-    return lambda examples: fit_forest(examples, load_recipe("paper", changes), 0, JOBS)
+    return lambda examples: fit_forest(examples, load_recipe("wrf", "paper", changes), 0, JOBS)
 
 
 def baseline(examples: Sequence[Example]) -> Classifier:
     """One scikit-learn forest of 200 trees on all 172 features."""
     rng = np.random.default_rng(0)
-    draws = draw_faces(examples, RECIPES["paper"], rng)
+    draws = draw_faces(examples, PAPER_FOREST, rng)
     triplets = choose_triplets(draws.landmarks, draws.targets, rng)
     forest = RandomForestClassifier(200, random_state=0)
     forest.fit(triplet_features(draws.landmarks, triplets, RATIOS), draws.targets.argmax(axis=1))
 
-    def classify(landmarks: Points) -> Floats:
-        features = triplet_features(facing_right(landmarks), triplets, RATIOS)
+    def read(face: FaceView) -> Floats:
+        features = triplet_features(facing_right(face.landmarks), triplets, RATIOS)
         return forest.predict_proba(features[None])[0] @ np.eye(len(EMOTIONS))[forest.classes_]
 
-    return classify
+    return SimpleNamespace(read=read, metadata={"emotions": EMOTIONS})
 
 
 METHODS = {
@@ -59,8 +59,7 @@ METHODS = {
 
 def main(path: str, folds: str = "4") -> None:
     """Print a row for each method."""
-    study = Study(note=lambda text: print(text, file=sys.stderr), jobs=JOBS)
-    examples = study.test_examples([Path(path)], "train")
+    examples = study().test_examples([Path(path)], "train")
     protocols = {"Random frames": False}
     if all(example.sample.person for example in examples):
         protocols["Unseen people"] = True

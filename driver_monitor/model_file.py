@@ -17,6 +17,7 @@ FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 256 * 2**20  # The stock dlib predictor, the largest in common use, has 95 MB.
 
 _MAX_WEIGHT = 1e6  # Far above any fitted weight, and low enough that no sum overflows.
+_SEAL = b"driver-monitor crc32"
 _PACKAGE = Path(__file__).parent
 # A wheel carries the checkout's `models/` inside the package.
 SHIPPED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
@@ -37,6 +38,25 @@ def check_model_path(path: Path) -> None:
 def _check_size(path: Path, size: int) -> None:
     if size > MAX_MODEL_BYTES:
         raise InputError(f"{path} is over {MAX_MODEL_BYTES >> 20} MB: use a smaller model")
+
+
+def sealed(data: bytes) -> bytes:
+    """With a checksum at the end, for dlib's format and ONNX, which have none of their own."""
+    return data + _SEAL + zlib.crc32(data).to_bytes(4, "little")
+
+
+def check_seal(path: Path) -> None:
+    """Catch a changed byte, which could give wrong answers, or make dlib crash."""
+    checksum, left = 0, path.stat().st_size - len(sealed(b""))
+    with path.open("rb") as file:
+        file.seek(max(left, 0))
+        if not (ending := file.read()).startswith(_SEAL):
+            return
+        file.seek(0)
+        while block := file.read(min(left, 2**16)):
+            checksum, left = zlib.crc32(block, checksum), left - len(block)
+    if ending != _SEAL + checksum.to_bytes(4, "little"):
+        raise damaged(path, "its checksum is wrong")
 
 
 @dataclass(frozen=True)
@@ -85,8 +105,7 @@ def load_model(path: Path, kind: str) -> ModelFile:
             _check_size(path, sum(member.file_size for member in archive.infolist()))
         with np.load(path, allow_pickle=False) as archive:
             arrays = {name: np.asarray(array) for name, array in archive.items()}
-        metadata = json.loads(arrays.pop("metadata").item())
-        version, found = metadata["format_version"], metadata["kind"]
+        metadata = read_header(path, arrays.pop("metadata").item(), kind)
     except PermissionError:
         raise
     except (
@@ -94,6 +113,18 @@ def load_model(path: Path, kind: str) -> ModelFile:
         RuntimeError, KeyError, TypeError, ValueError,
     ) as error:  # fmt: skip
         raise damaged(path, "it is not a whole model archive") from error
+    return ModelFile(path, metadata, arrays)
+
+
+def header(kind: str, metadata: Mapping[str, Any]) -> str:
+    """The JSON that a model file carries."""
+    return json.dumps({"format_version": FORMAT_VERSION, "kind": kind, **metadata})
+
+
+def read_header(path: Path, text: str, kind: str) -> dict[str, Any]:
+    """A model's metadata, if the model is of this kind and of a format that we read."""
+    metadata: dict[str, Any] = json.loads(text)
+    version, found = metadata["format_version"], metadata["kind"]
     if version != FORMAT_VERSION:
         raise InputError(
             f"{path} has model format {version}, and this release reads {FORMAT_VERSION}: "
@@ -101,14 +132,13 @@ def load_model(path: Path, kind: str) -> ModelFile:
         )
     if found != kind:
         raise InputError(f"{path} is a {found} model: give a {kind} model here")
-    return ModelFile(path, metadata, arrays)
+    return metadata
 
 
 def save_model(
     path: Path, kind: str, arrays: Mapping[str, NDArray[Any]], metadata: Mapping[str, Any]
 ) -> None:
     """Write a model."""
-    header = json.dumps({"format_version": FORMAT_VERSION, "kind": kind, **metadata})
-    members: dict[str, Any] = {"metadata": np.array(header), **arrays}
+    members: dict[str, Any] = {"metadata": np.array(header(kind, metadata)), **arrays}
     with path.open("wb") as file:
         np.savez_compressed(file, **members)

@@ -7,6 +7,9 @@ from hypothesis import settings
 
 from driver_monitor import Monitor
 
+# The product does this for itself. Some tests import onnxruntime first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

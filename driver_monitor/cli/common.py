@@ -7,11 +7,14 @@ from pathlib import Path
 import click
 
 from driver_monitor.errors import InputError
+from driver_monitor.expression.catalogue import SUFFIXES
 
 PATH = click.Path(path_type=Path, readable=False)
 
 config_option = click.option("--config", type=PATH, metavar="F", help="A TOML file of settings.")
-classifier_option = click.option("--classifier", metavar="C", help="The classifier: wrf.")
+classifier_option = click.option(
+    "--classifier", metavar="C", help=f"{', '.join(SUFFIXES)}.  [default: wrf]"
+)
 
 
 def use_one_thread() -> None:

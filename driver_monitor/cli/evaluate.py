@@ -6,19 +6,13 @@ from typing import Any
 
 import click
 
-from driver_monitor.cli.common import PATH
-from driver_monitor.cli.learning import forest_options, note, output_option, require_train_extra
+from driver_monitor.cli.common import PATH, classifier_option
+from driver_monitor.cli.learning import fitting_options, note, output_option, require_train_extra
 
 
 @click.command(epilog="Example: driver-monitor evaluate kmu-fed/ --folds 4 --also-train fer2013/")
 @click.argument("data", nargs=-1, required=True, type=PATH)
-@click.option(
-    "--classifier",
-    type=click.Choice(["wrf"]),
-    default="wrf",
-    expose_value=False,
-    help="The classifier.",
-)
+@classifier_option
 @click.option(
     "--model", type=PATH, metavar="F", help="The model to score.  [default: the configured one]"
 )
@@ -49,7 +43,7 @@ from driver_monitor.cli.learning import forest_options, note, output_option, req
 @click.option("--landmarks", is_flag=True, help="Score the face stage, on images with .pts files.")
 @output_option("--json", "json_path", ".json", help="Save the figures.")
 @output_option("--plot", "plot", ".png", help="Save plots of confusion and reliability.")
-@forest_options
+@fitting_options
 def evaluate(
     data: tuple[Path, ...],
     *,
@@ -73,7 +67,6 @@ def evaluate(
     if landmarks and (folds or model or plot):
         raise click.UsageError("--landmarks takes its models from --config, and draws no plot")
     require_train_extra()
-    from driver_monitor.model_file import SHIPPED
     from driver_monitor.training.report import as_text, landmarks_as_text, save_plots
     from driver_monitor.training.study import Study
 
@@ -85,9 +78,7 @@ def evaluate(
         if folds:
             figures = study.judge_recipe(data, part, also_train, folds, by_person=split == "people")
         else:
-            figures = study.judge_model(
-                data, part, model or study.settings.emotion.model or SHIPPED / "wrf.npz"
-            )
+            figures = study.judge_model(data, part, model)
         click.echo(as_text(figures))
     if seen := figures["seen_in_training"]:
         click.echo(f"These figures are too good, because a model was trained on: {', '.join(seen)}")

@@ -2,16 +2,21 @@
 
 import os
 from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
 
 from driver_monitor.cli.common import PATH, config_option
-from driver_monitor.errors import InputError
+from driver_monitor.errors import InputError, require_extra
 
 _Command = Callable[..., Any]
+
+
+def default_cache() -> Path:
+    """Where this user's landmarks and patches are kept."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "driver-monitor").expanduser()
+
 
 seed_option = click.option(
     "--seed",
@@ -21,13 +26,13 @@ seed_option = click.option(
     help="The same seed gives the same result.",
 )
 
-_FOREST_OPTIONS = [
+_FITTING_OPTIONS = [
     click.option(
         "--recipe",
-        type=click.Choice(["default", "paper"]),
+        metavar="NAME",
         default="default",
         show_default=True,
-        help="How to fit a forest.",
+        help="How to fit: default, paper or distilled, where the classifier has them.",
     ),
     click.option(
         "--set",
@@ -55,28 +60,24 @@ _FOREST_OPTIONS = [
         "--cache",
         type=PATH,
         metavar="DIR",
-        default=Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "driver-monitor").expanduser,
-        help="Where to keep landmarks.  [default: ~/.cache/driver-monitor]",
+        default=default_cache,
+        help="Where to keep landmarks and patches.  [default: ~/.cache/driver-monitor]",
     ),
     seed_option,
     config_option,
 ]
 
 
-def forest_options(command: _Command) -> _Command:
-    """Add the options for reading data sets and fitting a forest."""
-    for option in reversed(_FOREST_OPTIONS):
+def fitting_options(command: _Command) -> _Command:
+    """Add the options for reading data sets and fitting a classifier."""
+    for option in reversed(_FITTING_OPTIONS):
         command = option(command)
     return command
 
 
 def require_train_extra() -> None:
     """Say how to get the training libraries if one is missing."""
-    for module in ("joblib", "matplotlib", "scipy", "sklearn"):
-        if find_spec(module) is None:
-            raise InputError(
-                f"{module} is not installed: in the checkout, run pip install '.[train]'"
-            )
+    require_extra("train", "joblib", "matplotlib", "scipy", "sklearn")
 
 
 def output_option(

@@ -9,12 +9,13 @@ import click
 
 from driver_monitor.cli.common import PATH, config_option
 from driver_monitor.cli.learning import (
-    forest_options,
+    fitting_options,
     note,
     output_option,
     require_train_extra,
     seed_option,
 )
+from driver_monitor.expression.catalogue import SUFFIXES, ClassifierName
 
 model_option = partial(
     output_option, "--output", "output", required=True, help="The model file to write."
@@ -38,7 +39,7 @@ def train() -> None:
 @click.argument("faces", type=PATH)
 @model_option(".dat")
 @_count_option("--levels", 14, "Steps of the cascade.")
-@_count_option("--trees", 72, "Trees at each level.", 1000)
+@_count_option("--trees", 140, "Trees at each level.", 1000)
 @_count_option("--views", 320_000, "Random views to fit on. Each takes 40 kB of memory.")
 @seed_option
 def landmarks(faces: Path, output: Path, seed: int, **size: int) -> None:
@@ -81,16 +82,29 @@ def verifier(
     save_model(output, KIND, arrays, {"views": views, "seed": seed, **people})
 
 
-@train.command(epilog="Example: driver-monitor train wrf fer2013/ my-drivers.csv --output wrf.npz")
-@click.argument("data", nargs=-1, required=True, type=PATH)
-@model_option(".npz")
-@forest_options
-def wrf(data: tuple[Path, ...], output: Path, **options: Any) -> None:
-    """Fit the forest on labelled faces. A set's own validation and test parts are left out."""
-    require_train_extra()
-    from driver_monitor.training.study import Study
+def _add_classifier(name: ClassifierName, what: str) -> None:
+    example = f"driver-monitor train {name} fer2013/ my-drivers.csv --output my{SUFFIXES[name]}"
 
-    study = Study(note=note, **options)
-    forest = study.fit(study.training_examples(data))
-    forest.save(output)
-    click.echo(f"{output}: {len(forest.trees.roots)} trees, {forest.parameters} parameters")
+    @train.command(
+        name,
+        help=f"Fit {what} on labelled faces. A set's own validation and test parts are left out.",
+        epilog=f"Example: {example}",
+    )
+    @click.argument("data", nargs=-1, required=True, type=PATH)
+    @model_option(SUFFIXES[name])
+    @fitting_options
+    def fit(data: tuple[Path, ...], output: Path, **options: Any) -> None:
+        require_train_extra()
+        from driver_monitor.training.study import Study
+
+        study = Study(note=note, classifier=name, **options)
+        classifier = study.fit(study.training_examples(data))
+        classifier.save(output)
+        click.echo(f"{output}: {classifier.parameters} parameters")
+
+
+_add_classifier("wrf", "the forest")
+_add_classifier("fused", "the CNN with geometry")
+_add_classifier("ccnn-svm", "CCNN and its SVM")
+_add_classifier("glfcnn-svm", "GLFCNN and its SVM")
+_add_classifier("histogram", "the smile descriptor's trees")

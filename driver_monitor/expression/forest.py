@@ -49,12 +49,9 @@ class Forest:
 
     @property
     def parameters(self) -> int:
-        """Two numbers a split, one a class in each leaf, and the nonzero weights around them."""
-        leaves = int(self.trees.is_leaf.sum())
-        splits = len(self.trees.left) - leaves
+        """The trees' numbers, and the nonzero weights around them."""
         weights = (self.combinations, self.tree_weights, self.sharpness, self.routes)
-        nonzero = sum(np.count_nonzero(array) for array in weights)
-        return int(2 * splits + self.trees.values.shape[1] * leaves + nonzero)
+        return self.trees.parameters + sum(int(np.count_nonzero(array)) for array in weights)
 
     def save(self, path: Path) -> None:
         """Write the model file."""

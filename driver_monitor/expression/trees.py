@@ -42,6 +42,12 @@ class Trees:
             depth, nodes = depth + 1, np.flatnonzero(reached)
         return depth
 
+    @property
+    def parameters(self) -> int:
+        """Two numbers a split, and one a class in each leaf."""
+        leaves = int(self.is_leaf.sum())
+        return int(2 * (len(self.left) - leaves) + self.values.shape[1] * leaves)
+
     def predict(self, features: Floats) -> Floats:
         """Each tree's values, shape (..., trees, classes), for features, shape (..., features)."""
         return self.values.take(self.leaves(features), axis=0)

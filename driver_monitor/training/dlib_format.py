@@ -1,7 +1,6 @@
 """Writes a cascade of regression trees as the file that `dlib.shape_predictor` loads."""
 
 import math
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from driver_monitor.arrays import Floats, Integers, Points
-from driver_monitor.face.predictor import seal
+from driver_monitor.model_file import sealed
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def write_predictor(path: Path, mean_shape: Points, levels: list[Level]) -> None
         + _list(_list(map(_integer, level.anchors)) for level in levels)
         + _list(_list(_real(z.real) + _real(z.imag) for z in level.offsets) for level in levels)
     )
-    path.write_bytes(data + seal(zlib.crc32(data)))
+    path.write_bytes(sealed(data))
 
 
 def _trees(level: Level) -> Iterable[bytes]:

@@ -1,4 +1,4 @@
-"""Draws the faces that a forest is fitted on, from examples that are few and unevenly spread."""
+"""Draws the faces that a model is fitted on, from examples that are few and unevenly spread."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,9 +12,9 @@ from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.features import facing_right
 from driver_monitor.face.geometry import upright
 from driver_monitor.training.examples import Example
-from driver_monitor.training.forest.recipe import Recipe
+from driver_monitor.training.recipe import Recipe
 
-_MIN_FACES = 10
+MIN_FACES = 10
 _VARIED_SHARE = 0.4
 _MIN_CALM_FACES = 50
 
@@ -27,33 +27,29 @@ class Draws(NamedTuple):
     origins: Integers  # (draws,) the example that each one was made from
     people: Integers  # (draws,) a number for its person, or for the example if that is unknown
     originals: Points  # (draws, 68) the example as it is
+    views: Integers  # (draws,) which of the example's views
+    posed: NDArray[np.bool_]  # (draws,) whether its set names its people
+    examples: list[Example]  # What `origins` counts through.
 
 
 def draw_faces(examples: Sequence[Example], recipe: Recipe, rng: np.random.Generator) -> Draws:
     """Faces with an emotion, balanced by data set and by class, and varied as the recipe says."""
     usable = [e for e in examples if e.landmarks is not None and e.sample.target is not None]
-    if len(usable) < _MIN_FACES:
+    if len(usable) < MIN_FACES:
         raise InputError(
-            f"only {len(usable)} images have a face and an emotion: give {_MIN_FACES} or more"
+            f"only {len(usable)} images have a face and an emotion: give {MIN_FACES} or more"
         )
     views = upright(np.array([example.landmarks for example in usable]))
     targets = np.array([example.sample.target for example in usable], np.float32)
     people = np.unique([e.sample.person or e.sample.name for e in usable], return_inverse=True)[1]
-    if recipe.draws:
-        sources = np.array([example.sample.collection for example in usable])
-        origins = rng.choice(len(usable), recipe.draws, p=_chances(targets, sources, recipe))
-    else:
-        origins = rng.permutation(len(usable))
-    varied = rng.integers(views.shape[1], size=len(origins)) * (
-        rng.random(len(origins)) < _VARIED_SHARE
-    )
+    origins, varied = choose_views(usable, targets, recipe, rng)
     landmarks = views[origins, varied]
+    posed = np.array([example.sample.person is not None for example in usable])[origins]
 
     # Posed sets show few people. The difference between two strangers' calm faces, added to one
     # of theirs, gives it other proportions and another pose, and leaves its expression.
     calm = views[targets[:, EMOTIONS.index("neutral")] > 0.7, 0]
     if len(calm) >= _MIN_CALM_FACES:
-        posed = np.array([example.sample.person is not None for example in usable])[origins]
         first, second = rng.integers(len(calm), size=(2, posed.sum()))
         landmarks[posed] += recipe.identity_noise * (calm[first] - calm[second])
     return Draws(
@@ -62,7 +58,23 @@ def draw_faces(examples: Sequence[Example], recipe: Recipe, rng: np.random.Gener
         origins,
         people[origins],
         facing_right(views[:, 0])[origins],
+        varied,
+        posed,
+        usable,
     )
+
+
+def choose_views(
+    faces: Sequence[Example], targets: Floats, recipe: Recipe, rng: np.random.Generator
+) -> tuple[Integers, Integers]:
+    """For each draw, the index of a face and that of one of its views."""
+    if recipe.draws:
+        sources = np.array([face.sample.collection for face in faces])
+        origins = rng.choice(len(faces), recipe.draws, p=_chances(targets, sources, recipe))
+    else:
+        origins = rng.permutation(len(faces))
+    views = rng.integers(faces[0].views, size=len(origins))
+    return origins, views * (rng.random(len(origins)) < _VARIED_SHARE)
 
 
 def _chances(targets: Floats, sources: NDArray[np.str_], recipe: Recipe) -> Floats:

@@ -8,15 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from driver_monitor.arrays import Floats, Points
 from driver_monitor.errors import InputError
-from driver_monitor.expression.emotions import EMOTIONS
-from driver_monitor.training.datasets.sample import NO_SMILE, SMILE
+from driver_monitor.expression.emotions import EMOTIONS, NO_SMILE, SMILE, SMILES
+from driver_monitor.expression.interface import Classifier
 from driver_monitor.training.examples import Example
 
-Classifier = Callable[[Points], Floats]
-
-SCORED_LABELS = (*EMOTIONS, SMILE, NO_SMILE)
+SCORED_LABELS = (*EMOTIONS, *SMILES)
 NO_READING = "no reading"
 _BINS = 10
 
@@ -40,17 +37,20 @@ class Answer:
         return self.said == self.example.sample.label
 
 
-def answer(classify: Classifier, examples: Sequence[Example]) -> list[Answer]:
+def answer(classifier: Classifier, examples: Sequence[Example]) -> list[Answer]:
     """Classify each example as it is."""
+    classes = classifier.metadata["emotions"]
+    if SMILE in classes and not all(example.sample.label in SMILES for example in examples):
+        raise InputError("this model tells only smiles from other faces: score it on GENKI")
     answers = []
     for example in examples:
         if example.landmarks is None:
             answers.append(Answer(example, None, 0.0))
             continue
         shares: dict[str, float] = dict(
-            zip(EMOTIONS, classify(example.landmarks[0]).tolist(), strict=True)
+            zip(classes, classifier.read(example.view()).tolist(), strict=True)
         )
-        if example.sample.label in (SMILE, NO_SMILE):
+        if example.sample.label in SMILES and SMILE not in classes:
             shares = {SMILE: shares["happiness"], NO_SMILE: 1 - shares["happiness"]}
         answers.append(Answer(example, *max(shares.items(), key=lambda item: item[1])))
     return answers

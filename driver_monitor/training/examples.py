@@ -1,4 +1,4 @@
-"""Runs the daemon's own face stage over data sets, on several cores, and caches the landmarks."""
+"""Runs the daemon's own face stage over data sets, on several cores, and caches what it sees."""
 
 import hashlib
 import os
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import joblib
@@ -17,6 +18,7 @@ from driver_monitor.config import FaceSettings
 from driver_monitor.errors import InputError
 from driver_monitor.face.finder import Finder
 from driver_monitor.face.geometry import Placement
+from driver_monitor.face.patch import align
 from driver_monitor.face.reliability import is_readable
 from driver_monitor.model_file import check_model_path
 from driver_monitor.training.augment import jitter, vary_face
@@ -31,7 +33,14 @@ _STAGE_CODE = (
     "training/augment.py", "training/examples.py",
 )  # fmt: skip
 
-_Reading = tuple[Points | None, bool]
+_Reading = tuple[Points | None, bool, Grey | None]
+
+
+class View(NamedTuple):
+    """A face as a classifier takes it."""
+
+    landmarks: Points
+    patch: Grey
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +50,18 @@ class Example:
     sample: Sample
     landmarks: Points | None  # (1 + views, 68): as it is, then in random views. None if missed.
     readable: bool
+    patches: Grey | None  # (1 + views, 64, 64)
+
+    @property
+    def views(self) -> int:
+        """How many there are, with the face as it is."""
+        return 0 if self.landmarks is None else len(self.landmarks)
+
+    def view(self, index: int = 0) -> View:
+        """One view of a face that was found."""
+        assert self.landmarks is not None
+        assert self.patches is not None
+        return View(self.landmarks[index], self.patches[index])
 
 
 def read_examples(
@@ -132,10 +153,11 @@ def _read(
 ) -> _Reading:
     face = finder.polish(picture, finder.in_crop(picture)) if is_crop else finder.largest(picture)
     if face is None:
-        return None, False
-    fits = [face.landmarks]
+        return None, False, None
+    fits, patches = [face.landmarks], [face.patch]
     for _ in range(views):
         view, landmarks = vary_face(picture, face.landmarks, rng)
         fit = finder.fit(view, jitter(Placement.of(landmarks), rng, 0.25))
         fits.append(fit.landmarks if is_readable(fit) else landmarks)
-    return np.array(fits, np.complex64), is_readable(face)
+        patches.append(align(fit.crop, Placement.of(fits[-1])))
+    return np.array(fits, np.complex64), is_readable(face), np.array(patches)

@@ -1,12 +1,13 @@
 """Records whom a model has seen, so that a score on those people is not taken for an honest one."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from driver_monitor.training.datasets.folders import named_person
 from driver_monitor.training.examples import Example
+from driver_monitor.training.recipe import Recipe
 
 
 def _fingerprint(name: str) -> str:
@@ -24,6 +25,14 @@ def people_in(examples: Iterable[Example]) -> set[str]:
 def record_people(people: Iterable[str | None]) -> dict[str, list[str]]:
     """The metadata entry for a model that is trained on these people."""
     return {"trained_on": sorted({_fingerprint(person) for person in people if person})}
+
+
+def describe_model(
+    classes: Sequence[str], examples: Iterable[Example], recipe: Recipe, seed: int
+) -> dict[str, Any]:
+    """The metadata of a classifier that is fitted on these examples."""
+    people = record_people(people_in(examples))
+    return {"emotions": list(classes), "recipe": recipe.model_dump(), "seed": seed, **people}
 
 
 def seen_people(metadata: Mapping[str, Any], people: Iterable[str]) -> set[str]:

@@ -1,4 +1,4 @@
-"""Takes data sets on disk to fitted forests and their answers, for `train` and `evaluate`."""
+"""Takes data sets on disk to fitted classifiers and their answers, for `train` and `evaluate`."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -9,9 +9,12 @@ from typing import Any
 from driver_monitor.camera.images import find_images
 from driver_monitor.config import load_settings
 from driver_monitor.errors import InputError
-from driver_monitor.expression.forest import Forest
+from driver_monitor.expression.emotions import NO_SMILE, SMILES
+from driver_monitor.expression.interface import Classifier
+from driver_monitor.expression.loading import load_any_classifier
 from driver_monitor.face.finder import Finder
 from driver_monitor.face.verifier import Verifier
+from driver_monitor.training.classifiers import fit_classifier, load_recipe, require_libraries
 from driver_monitor.training.datasets import read_dataset
 from driver_monitor.training.datasets.folders import named_person
 from driver_monitor.training.datasets.manifest import person_name
@@ -19,20 +22,19 @@ from driver_monitor.training.datasets.points import read_landmarked
 from driver_monitor.training.datasets.sample import Sample
 from driver_monitor.training.evaluation import SCORED_LABELS, answer, split, summarise
 from driver_monitor.training.examples import Example, read_examples
-from driver_monitor.training.forest.fitting import fit_forest
-from driver_monitor.training.forest.recipe import load_recipe
 from driver_monitor.training.landmark_error import judge_landmarks
 from driver_monitor.training.provenance import people_in, seen_people
 
 
 class Study:
-    """One choice of face stage, recipe and seed. Whatever it leaves out, it tells `note`."""
+    """One face stage, classifier, recipe and seed. Whatever it leaves out, it tells `note`."""
 
     def __init__(
         self,
         *,
         note: Callable[[str], None],
         config: Path | None = None,
+        classifier: str | None = None,
         recipe: str = "default",
         changes: Sequence[str] = (),
         without: Sequence[str] = (),
@@ -41,15 +43,23 @@ class Study:
         cache: Path | None = None,
         seed: int = 0,
     ) -> None:
-        self.settings = load_settings(config)
-        self.recipe = load_recipe(recipe, changes)
+        self.settings = load_settings(config, classifier=classifier)
+        self.recipe = load_recipe(self.settings.classifier, recipe, changes)
         self._note, self._without, self._fer_plus = note, without, fer_plus
         self._jobs, self._cache, self._seed = jobs, cache, seed
         self._matched: set[str] = set()
 
     def training_examples(self, paths: Sequence[Path]) -> list[Example]:
         """The training parts of the data sets, in the recipe's random views too."""
-        sets = [self._samples(path, "train", lambda s: s.target is not None) for path in paths]
+        require_libraries(self.recipe)
+        whole = {path: self._dataset(path) for path in paths}
+        only_smiles = all(sample.label in SMILES for one in whole.values() for sample in one)
+        uses_no_smile = self.recipe.uses_no_smile(only_smiles=only_smiles)
+
+        def is_useful(sample: Sample) -> bool:
+            return sample.target is not None or (uses_no_smile and sample.label == NO_SMILE)
+
+        sets = [self._kept(path, whole[path], "train", is_useful) for path in paths]
         examples = self._read(sets, self.recipe.views)
         if missed := [example.sample.name for example in examples if example.landmarks is None]:
             self._note(f"no face to train on in {', '.join(missed)}")
@@ -57,21 +67,27 @@ class Study:
 
     def test_examples(self, paths: Sequence[Path], part: str, views: int = 0) -> list[Example]:
         """The images to score: one part of the data sets that have parts, and all of the others."""
-        sets = [self._samples(path, part, lambda s: s.label in SCORED_LABELS) for path in paths]
+        sets = [
+            self._kept(path, self._dataset(path), part, lambda s: s.label in SCORED_LABELS)
+            for path in paths
+        ]
         return self._read(sets, views)
 
-    def fit(self, examples: Sequence[Example]) -> Forest:
-        """A forest by the recipe."""
+    def fit(self, examples: Sequence[Example]) -> Classifier:
+        """A classifier by the recipe."""
         self._check_without()
-        return fit_forest(examples, self.recipe, self._seed, self._jobs)
+        return fit_classifier(
+            self.settings.classifier, examples, self.recipe, self._seed, self._jobs
+        )
 
-    def judge_model(self, paths: Sequence[Path], part: str, model: Path) -> dict[str, Any]:
-        """The figures of a stored forest."""
-        forest, examples = Forest.load(model), self.test_examples(paths, part)
+    def judge_model(self, paths: Sequence[Path], part: str, model: Path | None) -> dict[str, Any]:
+        """The figures of a stored model, by default the one in the settings."""
+        classifier = load_any_classifier(self.settings, model)
+        examples = self.test_examples(paths, part)
         self._check_without()
         people = people_in(examples)
-        seen = self._seen_by_face_stage(people) | seen_people(forest.metadata, people)
-        return summarise(answer(forest, examples)) | {"seen_in_training": sorted(seen)}
+        seen = self._seen_by_face_stage(people) | seen_people(classifier.metadata, people)
+        return summarise(answer(classifier, examples)) | {"seen_in_training": sorted(seen)}
 
     def judge_recipe(
         self,
@@ -82,7 +98,8 @@ class Study:
         *,
         by_person: bool,
     ) -> dict[str, Any]:
-        """The figures of forests that are each fitted on all folds but one, and on `also_train`."""
+        """The figures of models that are each fitted on all folds but one, and on `also_train`."""
+        require_libraries(self.recipe)
         examples = self.test_examples(paths, part, self.recipe.views)
         splits = list(split(examples, folds, by_person=by_person, seed=self._seed))
         always = self.training_examples(also_train)
@@ -116,9 +133,14 @@ class Study:
         # dlib's file holds no metadata. The verifier is trained on the predictor's faces.
         return seen_people(Verifier(self.settings.face.verifier).metadata, people)
 
-    def _samples(self, path: Path, part: str, has_label: Callable[[Sample], bool]) -> list[Sample]:
+    def _dataset(self, path: Path) -> list[Sample]:
+        return read_dataset(path, fer_plus=self._fer_plus)
+
+    def _kept(
+        self, path: Path, samples: list[Sample], part: str, has_label: Callable[[Sample], bool]
+    ) -> list[Sample]:
         kept, left_out = [], Counter[str]()
-        for sample in read_dataset(path, fer_plus=self._fer_plus):
+        for sample in samples:
             if sample.part not in (None, part):
                 continue
             if matched := {p for p in self._without if _is_named(sample.person, p)}:

@@ -8,6 +8,7 @@ from driver_monitor.expression.features import triplet_features
 from driver_monitor.expression.forest import Forest
 from driver_monitor.face.finder import Finder
 from driver_monitor.face.geometry import mirrored
+from driver_monitor.model_file import SHIPPED
 from tests.support import scene
 
 

@@ -10,7 +10,7 @@ from driver_monitor import Monitor, Settings
 from driver_monitor.camera.images import read_image
 from driver_monitor.face.finder import Finder
 from driver_monitor.training.datasets.points import write_points
-from tests.support import DEMO_SPANS, assert_refused, command, demo_frames, scene, write_image
+from tests.support import assert_refused, command, demo_frames, scene, write_image
 
 SMALL = (
     "--set",
@@ -24,19 +24,6 @@ SMALL = (
     "--jobs",
     "1",
 )
-
-
-@pytest.fixture
-def manifest(tmp_path):
-    """Three expressions, in three sets of frames that stand in for people, and an empty seat."""
-    rows = ["path,label,subject", "empty.png,neutral,0"]
-    write_image(tmp_path / "empty.png", scene())
-    for label, span in DEMO_SPANS.items():
-        for index in span[:12]:
-            write_image(tmp_path / f"{index}.png", demo_frames()[index])
-            rows.append(f"{index}.png,{label},{index % 3}")
-    (tmp_path / "faces.csv").write_text("\n".join(rows))
-    return tmp_path / "faces.csv"
 
 
 def evaluate(tmp_path, *arguments):
@@ -56,6 +43,30 @@ def test_a_trained_forest_runs_and_admits_whom_it_has_seen(manifest, tmp_path):
     figures, text = evaluate(tmp_path, manifest, "--model", model)
     assert figures["seen_in_training"] == ["0", "1"]
     assert "trained on: 0, 1" in text
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "changes"),
+    [
+        ("histogram", "own.npz", ["ensemble=rusboost", "trees=8"]),
+        ("glfcnn-svm", "own.onnx", ["size=24", "min_steps=60", "batch=32", "svm_faces=300"]),
+    ],
+)
+def test_the_other_classifiers_train_and_run(manifest, tmp_path, name, model, changes):
+    options = [word for change in [*changes, "draws=1000"] for word in ("--set", change)]
+    result = command("train", name, manifest, "--output", tmp_path / model, "--jobs", 1, *options)
+    assert result.returncode == 0, result.stderr
+    monitor = Monitor(Settings(classifier=name, emotion={"model": tmp_path / model}))
+    assert monitor.process_still(demo_frames()[210]).emotion.label == "surprise"
+    figures, _ = evaluate(tmp_path, manifest, "--classifier", name, "--model", tmp_path / model)
+    assert figures["seen_in_training"] == ["0", "1", "2"]
+    assert figures["accuracy"] > 0.9
+
+
+def test_a_recipe_or_field_of_another_classifier_is_refused(manifest, tmp_path):
+    start = ("train", "histogram", manifest, "--output", tmp_path / "own.npz")
+    assert_refused(command(*start, "--recipe", "paper"), "histogram has no recipe paper")
+    assert_refused(command(*start, "--set", "epochs=3"), "unknown setting epochs")
 
 
 def test_cross_validation_counts_the_missed_face_as_wrong(manifest, tmp_path):

@@ -7,7 +7,7 @@ from driver_monitor.training.examples import Example
 
 
 def example(label="anger", person="a", readable=True):
-    return Example(Sample("image", None, label, person), None, readable)
+    return Example(Sample("image", None, label, person), None, readable, None)
 
 
 def test_figures_that_can_be_counted_by_hand():

@@ -11,15 +11,16 @@ from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.forest import Forest
 from driver_monitor.expression.trees import Trees
 from driver_monitor.face.finder import Finder
+from driver_monitor.training.classifiers import load_recipe
 from driver_monitor.training.datasets.sample import Sample
 from driver_monitor.training.examples import Example
 from driver_monitor.training.forest.fitting import fit_forest
 from driver_monitor.training.forest.growing import entropy_gain, grow_tree, similarity_gain
-from driver_monitor.training.forest.recipe import Recipe, load_recipe
+from driver_monitor.training.forest.recipe import ForestRecipe
 from tests.support import scene
 
-PAPER = load_recipe("paper", ["trees=8"])
-OURS = load_recipe("default", ["trees=8", "draws=3000", "combinations=8"])
+PAPER = load_recipe("wrf", "paper", ["trees=8"])
+OURS = load_recipe("wrf", "default", ["trees=8", "draws=3000", "combinations=8"])
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +36,7 @@ def make_examples():
                 Sample(f"{label} {index}", None, label, f"person {index % 4}"),
                 (face + move + rng.normal(0, noise, (1, 136)).view(complex)).astype(np.complex64),
                 True,
+                None,
             )
             for label, move in zip(EMOTIONS, moves, strict=True)
             for index in range(20)
@@ -81,7 +83,7 @@ def test_trees_stepped_together_match_a_walk_down_each(seed, depth, leaves):
     rng = np.random.default_rng(seed)
     features = rng.normal(size=(100, 4)).astype(np.float32)
     targets = np.eye(3, dtype=np.float32)[rng.integers(3, size=100)]
-    recipe = Recipe(max_depth=depth, max_leaves=leaves)
+    recipe = ForestRecipe(max_depth=depth, max_leaves=leaves)
     grown = [grow_tree(features, targets, np.arange(100), recipe, rng) for _ in range(3)]
 
     def walk(tree, sample, node=0):
@@ -154,4 +156,4 @@ def test_too_few_faces_are_refused(make_examples):
 )
 def test_a_bad_recipe_is_named(change, message):
     with pytest.raises(InputError, match=message):
-        load_recipe("default", [change])
+        load_recipe("wrf", "default", [change])

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from driver_monitor.camera.images import find_images
 from driver_monitor.errors import InputError
-from driver_monitor.training.datasets.sample import NO_SMILE, SMILE, Part, Sample, parse_label
+from driver_monitor.expression.emotions import NO_SMILE, SMILE
+from driver_monitor.training.datasets.sample import Part, Sample, parse_label
 
 _NAMED = {
     "kmu-fed": re.compile(r"(?P<person>\d\d?)_(?P<label>[a-z]{2})_[a-z0-9]+_\d+", re.IGNORECASE),

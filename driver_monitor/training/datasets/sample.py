@@ -9,11 +9,9 @@ import numpy as np
 from driver_monitor.arrays import Floats, Grey
 from driver_monitor.camera.images import read_image
 from driver_monitor.errors import InputError
-from driver_monitor.expression.emotions import EMOTIONS
+from driver_monitor.expression.emotions import EMOTIONS, SMILE
 
 Part = Literal["train", "validation", "test"]
-
-SMILE, NO_SMILE = "smile", "no smile"
 
 _SPELLINGS = {
     "neutral": "ne neu neutrality calm",

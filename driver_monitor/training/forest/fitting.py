@@ -13,14 +13,15 @@ from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.features import ANGLES, RATIOS, triplet_features
 from driver_monitor.expression.forest import Forest, softmax
 from driver_monitor.expression.trees import Trees
+from driver_monitor.training.calibration import best_power
+from driver_monitor.training.drawing import Draws, draw_faces
 from driver_monitor.training.examples import Example
-from driver_monitor.training.forest.drawing import Draws, draw_faces
 from driver_monitor.training.forest.growing import grow_tree
-from driver_monitor.training.forest.recipe import Recipe
+from driver_monitor.training.forest.recipe import ForestRecipe
 from driver_monitor.training.forest.refining import SHARPNESS, refine_leaves
 from driver_monitor.training.forest.teacher import Teacher
 from driver_monitor.training.forest.triplets import choose_triplets
-from driver_monitor.training.provenance import people_in, record_people
+from driver_monitor.training.provenance import describe_model
 
 # The paper's first level is fear, happiness and the rest. Surprise is as plain to see as those
 # two, so it joins them. Neutral differs from the rest in small ways, so it joins the second level.
@@ -34,21 +35,22 @@ _FLAT: _Levels = [[(emotion,) for emotion in EMOTIONS]]
 
 _MAX_BAG = 30_000
 _MAX_OUT_OF_BAG = 4000
-_TEACHERS = 3
-_TEACHER_LAYERS = (192, 96)
+# The hidden layers of each teacher. Large ones are the more exact on people like those whom they
+# have seen, and simple ones carry over better to a stranger in a car.
+_TEACHERS = [(192, 96), (192, 96), (16,), ()]
 _CALIBRATION_FOLDS = 3
-_POWERS = np.geomspace(0.25, 2, 31)
 
 
-def fit_forest(examples: Sequence[Example], recipe: Recipe, seed: int, jobs: int = 1) -> Forest:
+def fit_forest(
+    examples: Sequence[Example], recipe: ForestRecipe, seed: int, jobs: int = 1
+) -> Forest:
     """A forest from the examples."""
     rng = np.random.default_rng(seed)
     draws = draw_faces(examples, recipe, rng)
     triplets = choose_triplets(draws.landmarks, draws.targets, rng)
     features, targets = triplet_features(draws.landmarks, triplets, RATIOS), draws.targets
     if recipe.distil:
-        teachers = [Teacher(features, targets, _TEACHER_LAYERS, rng) for _ in range(_TEACHERS)]
-        targets = np.mean([teacher(features) for teacher in teachers], axis=0)
+        targets = softmax(_taught(features, targets, features, _TEACHERS, rng))
     power = _calibration(draws, features, triplets, rng) if recipe.calibrate else 1.0
 
     has_alike = np.isin(np.take(EMOTIONS, draws.targets.argmax(axis=1)), _ALIKE).any()
@@ -72,7 +74,6 @@ def fit_forest(examples: Sequence[Example], recipe: Recipe, seed: int, jobs: int
         weights.append(np.outer(np.eye(len(levels), dtype=np.float32)[level], votes))
         inputs.append(directions)
 
-    people = record_people(people_in(examples))
     return Forest(
         triplets,
         np.hstack(inputs),
@@ -80,7 +81,7 @@ def fit_forest(examples: Sequence[Example], recipe: Recipe, seed: int, jobs: int
         np.hstack(weights),
         np.array([SHARPNESS if recipe.refine else 1], np.float32),
         power * members.reshape(-1, len(EMOTIONS)),
-        {"emotions": list(EMOTIONS), "recipe": recipe.model_dump(), "seed": seed, **people},
+        describe_model(EMOTIONS, examples, recipe, seed),
     )
 
 
@@ -88,7 +89,7 @@ def _fit_level(
     features: Floats,
     shares: Floats,
     origins: Integers,
-    recipe: Recipe,
+    recipe: ForestRecipe,
     rng: np.random.Generator,
     jobs: int,
 ) -> tuple[Floats, Trees, Floats]:
@@ -111,22 +112,32 @@ def _fit_level(
     return directions, joined, votes
 
 
+def _taught(
+    features: Floats,
+    targets: Floats,
+    asked: Floats,
+    teachers: Sequence[tuple[int, ...]],
+    rng: np.random.Generator,
+) -> Floats:
+    """The mean log-probabilities for `asked` of networks that are fitted on the features."""
+    answers = [Teacher(features, targets, hidden, rng)(asked) for hidden in teachers]
+    return np.log(np.array(answers) + np.float32(1e-6)).mean(axis=0)  # type: ignore[no-any-return]
+
+
 def _calibration(
     draws: Draws, features: Floats, triplets: Integers, rng: np.random.Generator
 ) -> float:
-    """The power that makes the teacher's probabilities likeliest on people whom it has not seen."""
+    """The power that makes the teachers' probabilities likeliest on people unseen by them."""
     folds = rng.permutation(draws.people.max() + 1)[draws.people] % _CALIBRATION_FOLDS
     if folds.min() == folds.max():
         return 1.0
-    losses = np.zeros(len(_POWERS))
+    scores, targets = [], []
     for fold in np.unique(folds):
         seen, unseen = folds != fold, np.flatnonzero(folds == fold)[:_MAX_BAG]
-        teacher = Teacher(features[seen], draws.targets[seen], _TEACHER_LAYERS, rng)
-        logs = np.log(teacher(triplet_features(draws.originals[unseen], triplets, RATIOS)) + 1e-4)
-        losses -= [
-            (draws.targets[unseen] * np.log(softmax(power * logs))).sum() for power in _POWERS
-        ]
-    return float(_POWERS[losses.argmin()])
+        asked = triplet_features(draws.originals[unseen], triplets, RATIOS)
+        scores.append(_taught(features[seen], draws.targets[seen], asked, _TEACHERS[1::2], rng))
+        targets.append(draws.targets[unseen])
+    return best_power(np.concatenate(scores), np.concatenate(targets))
 
 
 def _directions(features: Floats, shares: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -143,7 +154,7 @@ def _weighted_trees(
     features: Floats,
     shares: Floats,
     origins: Integers,
-    recipe: Recipe,
+    recipe: ForestRecipe,
     rng: np.random.Generator,
     jobs: int,
 ) -> tuple[list[Trees], Floats]:
@@ -159,7 +170,11 @@ def _weighted_trees(
 
 
 def _bagged_tree(
-    features: Floats, shares: Floats, origins: Integers, recipe: Recipe, rng: np.random.Generator
+    features: Floats,
+    shares: Floats,
+    origins: Integers,
+    recipe: ForestRecipe,
+    rng: np.random.Generator,
 ) -> tuple[Trees, float]:
     """A tree and its out-of-bag accuracy. All draws of one example are in the bag, or none is."""
     # joblib hands over memory maps, which index slowly.

@@ -7,7 +7,7 @@ import numpy as np
 
 from driver_monitor.arrays import Floats, Integers
 from driver_monitor.expression.trees import Trees
-from driver_monitor.training.forest.recipe import Recipe
+from driver_monitor.training.forest.recipe import ForestRecipe
 
 _SAMPLES_PER_SPLIT = 3000  # More would hardly change which candidate wins.
 _TINY = 1e-9
@@ -53,7 +53,7 @@ def grow_tree(
     features: Floats,
     targets: Floats,
     bag: Integers,
-    recipe: Recipe,
+    recipe: ForestRecipe,
     rng: np.random.Generator,
 ) -> Trees:
     """A tree on the rows in `bag`, in random order, grown where it gains most.

@@ -1,0 +1,48 @@
+"""Each classifier's accuracy, under the papers' protocol and on unseen drivers.
+
+Usage: python -m benchmarks.classifiers DATA [CLASSIFIER[:RECIPE]...]
+"""
+
+import sys
+from pathlib import Path
+
+from benchmarks.studies import HELD_OUT, study
+from driver_monitor.expression.catalogue import SUFFIXES
+from driver_monitor.training.evaluation import answer, split, summarise
+
+
+def papers_protocol(data: Path, name: str) -> list[float]:
+    """FER2013's own labels, and a random fifth of KMU-FED's frames, by the default recipe."""
+    own = study(classifier=name, fer_plus=False, without=HELD_OUT)
+    drivers = own.training_examples([data / "kmu-fed"])
+    train, test = next(split(drivers, 5, by_person=False, seed=0))
+    model = own.fit(own.training_examples([data / "fer2013", data / "pointing04"]) + train)
+    tests = own.test_examples([data / "fer2013"], "test"), test
+    return [summarise(answer(model, examples))["accuracy"] for examples in tests]
+
+
+def unseen_drivers(data: Path, name: str, recipe: str) -> float:
+    """The mean of four folds, each without two drivers."""
+    own = study(classifier=name, recipe=recipe, without=HELD_OUT)
+    sets = ["fer2013", *["genki4k"] * (recipe == "distilled"), "pointing04"]
+    others = [data / folder for folder in sets]
+    folds = own.judge_recipe([data / "kmu-fed"], "test", others, 4, by_person=True)["folds"]
+    return sum(folds) / len(folds)
+
+
+def main(data: Path, chosen: list[str]) -> None:
+    """Print a row for each classifier. The FER+ column is the shipped model's."""
+    print("| Classifier | FER2013 | Random frames | FER+ | Unseen drivers |\n|---|---|---|---|---|")
+    for choice in chosen or SUFFIXES:
+        name, _, recipe = choice.partition(":")
+        shipped = study(classifier=name).judge_model([data / "fer2013"], "test", None)["accuracy"]
+        shares = (
+            *papers_protocol(data, name),
+            shipped,
+            unseen_drivers(data, name, recipe or "default"),
+        )
+        print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -1,0 +1,1 @@
+"""Fitting and exporting the networks. Only this folder needs torch."""

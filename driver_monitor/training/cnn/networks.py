@@ -1,0 +1,202 @@
+"""The three networks. Each takes patches, and perhaps something made from the landmarks."""
+
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from driver_monitor.arrays import Floats
+from driver_monitor.expression.emotions import EMOTIONS
+from driver_monitor.expression.features import ANGLES, RATIOS
+from driver_monitor.face.patch import PATCH_PX
+from driver_monitor.training.cnn import filters
+from driver_monitor.training.cnn.recipe import CcnnRecipe, GlfcnnRecipe
+
+# Width, and height above and below the eyes, in halves of the distance between the eyes. The
+# paper's crop ends one eye distance below the eyes, which is above most mouths.
+_CCNN_CROPS = {"paper": (2.5, 0.8, 2.0), "eyes": (4.0, 1.3, 3.2)}
+_CCNN_PX = 48
+
+
+class Net(nn.Module):
+    """`features`, and then a `head` that scores the emotions, which an SVM may replace."""
+
+    needs: ClassVar[str | None] = None  # A key of `LANDMARK_INPUTS`.
+    head: nn.Module
+
+    def prepare(self, patches: Tensor, marks: Tensor | None) -> Tensor:
+        """The fixed steps, in full precision, from grey levels of shape (faces, 1, 64, 64)."""
+        raise NotImplementedError
+
+    def learned(self, images: Tensor, marks: Tensor | None) -> Tensor:
+        """The layers before the head."""
+        raise NotImplementedError
+
+    def rates(self, rate: float) -> list[tuple[nn.Module, float]]:
+        """Each part's learning rate, given the recipe's."""
+        return [(self, rate)]
+
+    def features(self, patches: Tensor, marks: Tensor | None) -> Tensor:
+        """What the head reads."""
+        with torch.no_grad(), torch.autocast(patches.device.type, enabled=False):
+            images = self.prepare(patches, marks)
+        return self.learned(images, marks)
+
+    def forward(self, patches: Tensor, marks: Tensor | None = None) -> Tensor:
+        """Scores, shape (faces, 7)."""
+        scores: Tensor = self.head(self.features(patches, marks))
+        return scores
+
+
+class Fused(Net):
+    """Ours: a plain CNN, whose last layer also reads the forest's ratios and angles."""
+
+    needs = "geometry"
+
+    def __init__(self) -> None:
+        super().__init__()
+        # Whole blocks of 16 channels and strides in place of pooling are what CPUs run fastest.
+        self.appearance = nn.Sequential(
+            *_convolution(1, 32, size=5, stride=2),
+            *_convolution(32, 48, stride=2),
+            *_convolution(48, 48),
+            *_convolution(48, 80, stride=2),
+            *_convolution(80, 80),
+            *_convolution(80, 128, stride=2),
+            nn.Flatten(),
+            nn.Dropout(0.1),
+            *_dense(128 * 4 * 4, 64),
+        )
+        self.geometry = nn.Sequential(
+            nn.BatchNorm1d(RATIOS + ANGLES, affine=False), *_dense(RATIOS + ANGLES, 64)
+        )
+        self.head = nn.Sequential(*_dense(128, 64), nn.Linear(64, len(EMOTIONS)))
+
+    def prepare(self, patches: Tensor, marks: Tensor | None) -> Tensor:
+        """The face without the margin."""
+        return _centred(middle(patches, 56))
+
+    def learned(self, images: Tensor, marks: Tensor | None) -> Tensor:
+        """Both branches, side by side."""
+        return torch.cat([self.appearance(images), self.geometry(marks)], 1)
+
+
+class WithLinearVote(Net):
+    """`Fused`, with a share of the scores from a linear model on the geometry.
+
+    A few drivers are enough for that model, while a CNN learns them by heart.
+    """
+
+    needs = Fused.needs
+
+    def __init__(self, network: Net, linear: nn.Module, share: float) -> None:
+        super().__init__()
+        self.network, self.linear, self._share = network, linear, share
+
+    def forward(self, patches: Tensor, marks: Tensor | None = None) -> Tensor:
+        """Scores, shape (faces, 7)."""
+        scores: Tensor = self.network(patches, marks) * (1 - self._share)
+        return scores.add(self.linear(marks) * self._share)
+
+
+class Ccnn(Net):
+    """CCNN: the preprocessing of its section 3.1, and the layers of its Table 4."""
+
+    needs = "eyes"
+
+    def __init__(self, recipe: CcnnRecipe) -> None:
+        super().__init__()
+        self._recipe = recipe
+        layers = [*_convolution(1, 32, size=5)]
+        for before, after in ((32, 32), (32, 64), (64, 64), (64, 128), (128, 256)):
+            layers += [nn.MaxPool2d(2), *_convolution(before, after)]
+        self.layers = nn.Sequential(*layers, nn.Flatten())
+        self.head = nn.Linear(256, len(EMOTIONS))
+
+    def prepare(self, patches: Tensor, marks: Tensor | None) -> Tensor:
+        """Crop, equalise and correct the gamma."""
+        assert marks is not None
+        recipe = self._recipe
+        if recipe.crop == "none":
+            images = functional.interpolate(patches, _CCNN_PX, mode="bilinear")
+        else:
+            images = eye_crop(patches, marks, *_CCNN_CROPS[recipe.crop])
+        if recipe.equalise:
+            images = filters.equalise(images)
+        return _centred(255 * (images / 255) ** recipe.gamma)
+
+    def learned(self, images: Tensor, marks: Tensor | None) -> Tensor:
+        """The six convolutions."""
+        features: Tensor = self.layers(images)
+        return features
+
+
+class Glfcnn(Net):
+    """GLFCNN: the filters of its sections 3.1 and 3.3, and the layers of its section 3.4."""
+
+    def __init__(self, recipe: GlfcnnRecipe) -> None:
+        super().__init__()
+        self._size = recipe.size
+        self.layers = nn.Sequential(
+            *_convolution(10, 8),
+            nn.MaxPool2d(2),
+            *_convolution(8, 16),
+            nn.MaxPool2d(2),
+            *_convolution(16, 32),
+            nn.Flatten(),
+            nn.Linear(32 * (recipe.size // 4) ** 2, 1000),
+            nn.ReLU(),
+            nn.Dropout(0.3),
+            nn.Linear(1000, len(EMOTIONS)),
+        )
+        self.head = nn.Identity()
+
+    def prepare(self, patches: Tensor, marks: Tensor | None) -> Tensor:
+        """Two Gabor channels and eight of the local binary pattern."""
+        images = functional.interpolate(middle(patches, 52), self._size, mode="bilinear")
+        images = filters.wiener(filters.equalise(filters.median(filters.gaussian(images))))
+        return torch.cat([filters.gabor(images) / 4, filters.local_binary_pattern(images) - 0.5], 1)
+
+    def learned(self, images: Tensor, marks: Tensor | None) -> Tensor:
+        """All the layers: the paper's SVM reads the last one's seven outputs."""
+        scores: Tensor = self.layers(images)
+        return scores
+
+
+def middle(patches: Tensor, side: int) -> Tensor:
+    """The square in the middle of each patch."""
+    inner = slice((PATCH_PX - side) // 2, (PATCH_PX + side) // 2)
+    return patches[:, :, inner, inner]
+
+
+def eye_crop(patches: Tensor, eyes: Tensor, width: float, above: float, below: float) -> Tensor:
+    """48×48 pixels, laid out by the middles of the eyes, shape (faces, 2, 2)."""
+    steps = (torch.arange(_CCNN_PX, device=patches.device) + 0.5) / _CCNN_PX
+    columns = ((steps - 0.5) * width).view(1, 1, -1, 1)
+    rows = (steps * (above + below) - above).view(1, -1, 1, 1)
+    left, right = eyes[:, None, None, 0], eyes[:, None, None, 1]
+    across = (right - left) / 2
+    down = torch.cat([-across[..., 1:], across[..., :1]], -1)
+    grid = ((left + right) / 2 + columns * across + rows * down) * (2 / (PATCH_PX - 1)) - 1
+    return functional.grid_sample(patches, grid, padding_mode="border", align_corners=True)
+
+
+def fixed_layer(weights: Floats, biases: Floats) -> nn.Linear:
+    """A dense layer that was fitted elsewhere. `weights` has shape (outputs, inputs)."""
+    layer = nn.Linear(weights.shape[1], len(weights))
+    layer.load_state_dict({"weight": torch.tensor(weights), "bias": torch.tensor(biases)})
+    return layer.requires_grad_(False)
+
+
+def _centred(images: Tensor) -> Tensor:
+    return (images - 128) / 64
+
+
+def _convolution(before: int, after: int, size: int = 3, stride: int = 1) -> list[nn.Module]:
+    layer = nn.Conv2d(before, after, size, stride, size // 2, bias=False)
+    return [layer, nn.BatchNorm2d(after), nn.ReLU(inplace=True)]
+
+
+def _dense(before: int, after: int) -> list[nn.Module]:
+    return [nn.Linear(before, after, bias=False), nn.BatchNorm1d(after), nn.ReLU(inplace=True)]

@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from driver_monitor import InputError
+from driver_monitor.config import OnnxSettings
+from driver_monitor.expression.emotions import EMOTIONS, NO_SMILE
+from driver_monitor.expression.network import LANDMARK_INPUTS, Network
+from driver_monitor.training.classifiers import load_recipe
+from driver_monitor.training.cnn.export import export
+from driver_monitor.training.cnn.fitting import pretrain, train
+from driver_monitor.training.cnn.svm import Svm
+
+QUICK = ["min_steps=60", "batch=32", "draws=1000", "rate=0.002", "epochs=1"]
+
+
+def recipe(kind, *changes):
+    return load_recipe(kind, "default", [*QUICK, *["svm_faces=300"] * (kind != "fused"), *changes])
+
+
+def in_torch(model, triplets, example):
+    view, needs = example.view(), model.network.needs
+    marks = needs and torch.tensor(LANDMARK_INPUTS[needs](view.landmarks, triplets))[None]
+    with torch.no_grad():
+        return model.cpu()(torch.tensor(view.patch)[None], marks)[0].numpy()
+
+
+@pytest.fixture(scope="module")
+def faces(examples):
+    return [example for example in examples if example.views]
+
+
+@pytest.mark.parametrize("kind", ["fused", "ccnn-svm", "glfcnn-svm"])
+def test_the_exported_network_agrees_with_the_trained_one(kind, examples, faces):
+    model, batch, triplets = train(examples, recipe(kind), seed=0)
+    trained = np.array([in_torch(model, triplets, face) for face in faces])
+    data = export(model, batch, kind, {"triplets": triplets.tolist()})
+    network = Network(data, kind, OnnxSettings())
+    exported = np.array([network.read(face.view()) for face in faces])
+    # Logarithms, since sure answers would agree whatever the scores were.
+    assert np.log(exported) == pytest.approx(np.log(trained), abs=0.1)
+    assert [EMOTIONS[best] for best in exported.argmax(axis=1)] == [f.sample.label for f in faces]
+    onnx.checker.check_model(onnx.load_from_string(data), full_check=True)
+    assert b".py" not in data[:20_000]
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_the_svms_layers_give_scikit_learns_decisions(kernel):
+    rng = np.random.default_rng(0)
+    labels = rng.choice([0, 2, 3, 6], 300)
+    features = (rng.normal(size=(7, 5))[labels] + rng.normal(size=(300, 5))).astype(np.float32)
+    svm = Svm(features[:200], labels[:200], kernel, 1.0)
+    expected = svm.fitted.decision_function(features[200:])
+    assert svm(torch.tensor(features[200:])).numpy() == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU adds in no fixed order")
+def test_the_seed_decides_the_network(examples, faces):
+    def answers(seed):
+        pretrain.cache_clear()
+        model, _, triplets = train(examples, recipe("ccnn-svm", "min_steps=3"), seed)
+        return in_torch(model, triplets, faces[0]).tolist()
+
+    assert answers(1) == answers(1) != answers(2)
+
+
+def test_a_teacher_labels_the_faces_that_only_do_not_smile(faces, tmp_path):
+    from transformers import ResNetConfig, ResNetModel
+
+    ResNetModel(ResNetConfig(embedding_size=8, hidden_sizes=[16], depths=[1])).save_pretrained(
+        tmp_path
+    )
+    unlabelled = [replace(face, sample=replace(face.sample, label=NO_SMILE)) for face in faces[:5]]
+    taught = recipe("fused", f"teacher={tmp_path}", "min_steps=5", "teacher_epochs=1")
+    _, _, _, labelled = pretrain((*faces, *unlabelled), taught, seed=0)
+    assert len(labelled) == len(faces) + 5
+    votes = np.array([example.sample.target for example in labelled[-5:]])
+    assert votes.sum(axis=1) == pytest.approx(1)
+    assert set(votes.argmax(axis=1)) <= {0, 1, 2}  # The emotions that the teacher was shown.
+
+
+def test_a_few_drivers_teach_what_the_strangers_never_show(faces):
+    def as_stranger(face):
+        return replace(face, sample=replace(face.sample, person=None))
+
+    mixed = [face if face.sample.label == "surprise" else as_stranger(face) for face in faces]
+    model, _, triplets = train(mixed, recipe("fused"), seed=0)
+    said = [EMOTIONS[in_torch(model, triplets, face).argmax()] for face in faces]
+    assert said == [face.sample.label for face in faces]
+
+
+def test_a_teacher_that_is_no_model_is_named(examples, tmp_path):
+    with pytest.raises(InputError, match="cannot use the teacher"):
+        train(examples, recipe("fused", f"teacher={tmp_path}"), seed=0)
+
+
+def test_one_emotion_is_not_enough(faces):
+    with pytest.raises(InputError, match="one emotion"):
+        train([face for face in faces if face.sample.label == "neutral"], recipe("fused"), seed=0)
