@@ -4,10 +4,19 @@ import difflib
 import os
 import sys
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from driver_monitor.errors import InputError
 from driver_monitor.expression.catalogue import ClassifierName
@@ -20,15 +29,27 @@ else:
 
 _PREFIX = "DM_"
 _NOT_SETTINGS = {"DM_DATA", "DM_DISABLE_UDEV"}  # The tests' data folder, and device-mapper's.
-_MODEL_PATHS = {"face.predictor", "face.verifier", "emotion.model"}
+_MODEL_PATHS = {"face.predictor", "face.verifier", "emotion.model", "eyes.model", "head.model"}
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Seconds = Annotated[float, Field(gt=0, le=3600)]
+Angle = Annotated[float, Field(ge=-90, le=90)]
+Limit = Annotated[float, Field(ge=5, le=90)]
+Focal = Annotated[float, Field(ge=1)]
+Intrinsics = tuple[Focal, Focal, float, float]
+"""The focal lengths along x and y, and the principal point's x and y, in the source's pixels."""
+
 # A variable can only hold text, so a list may be written with commas.
 _Commas = BeforeValidator(lambda v: v.strip("[]() ").split(",") if isinstance(v, str) else v)
 
 
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    def _require_rising(self, *names: str) -> None:
+        values = [getattr(self, name) for name in names]
+        if any(lower >= higher for lower, higher in pairwise(values)):
+            raise ValueError(f"keep {' < '.join(names)}, which are now {values}")
 
 
 class CameraSettings(_Section):
@@ -37,6 +58,7 @@ class CameraSettings(_Section):
     width: int = Field(default=640, ge=80, le=8192)
     height: int = Field(default=480, ge=80, le=8192)
     fps: float = Field(default=30.0, ge=2, le=1000)
+    intrinsics: Annotated[Intrinsics | None, _Commas] = None
 
 
 class FaceSettings(_Section):
@@ -66,6 +88,68 @@ class EmotionSettings(_Section):
     switch_margin: Share = 0.15
 
 
+class HeadSettings(_Section):
+    """The model of the head's pose."""
+
+    model: Path = SHIPPED / "pose.npz"
+
+
+class EyeSettings(_Section):
+    """The model of the eyes, and how sure it must be."""
+
+    model: Path = SHIPPED / "eyes.npz"
+    closed_log_odds: float = Field(default=0.0, ge=-10, le=10)  # Chosen on validation faces.
+
+
+class DrowsinessSettings(_Section):
+    """When closed eyes and yawns raise which level. `docs/driver-state.md` gives the sources."""
+
+    microsleep_s: Seconds = 1.0  # Euro NCAP: 1 to 2 s.
+    sleep_s: Seconds = 3.0  # Euro NCAP.
+    unresponsive_s: Seconds = 6.0  # Euro NCAP.
+    reopen_s: Seconds = 0.1  # Ours: longer than a misread frame, shorter than between two blinks.
+    wake_s: Seconds = 0.3  # Ours: a flutter of the lids is not waking up.
+    perclos_window_s: Seconds = 60.0  # US DOT.
+    perclos: float = Field(default=0.12, gt=0, le=1)  # Drivers' mean after hours on a test track.
+    yawn_gap: float = Field(default=0.5, gt=0, le=3)  # Ours: wider than speech or laughter.
+    yawn_s: Seconds = 2.0  # Ours: longer than any syllable.
+    yawns: int = Field(default=3, ge=1)  # Ours: one yawn says little.
+    yawn_window_s: Seconds = 300.0
+
+    @model_validator(mode="after")
+    def _in_order(self) -> "DrowsinessSettings":
+        self._require_rising("microsleep_s", "sleep_s", "unresponsive_s")
+        return self
+
+
+class AttentionSettings(_Section):
+    """What counts as looking away, and for how long. `docs/driver-state.md` gives the sources."""
+
+    forward_deg: Annotated[tuple[Angle, Angle] | None, _Commas] = None
+    yaw_deg: Limit = 25.0  # openpilot: 23 to 29°.
+    down_deg: Limit = 18.0  # openpilot.
+    up_deg: Limit = 25.0  # Ours: as for yaw.
+    long_s: Seconds = 3.0  # Euro NCAP: 3 to 4 s.
+    short_s: Seconds = 10.0  # Euro NCAP: 10 s within 30 s.
+    short_window_s: Seconds = 30.0
+    return_s: Seconds = 0.5  # Ours: a head that sweeps past the road has not come back to it.
+    calibration_s: Seconds = 10.0  # Ours: several times a long glance.
+    relearn_s: Seconds = 45.0  # Ours: longer than any glance from a moving car.
+
+    @model_validator(mode="after")
+    def _in_order(self) -> "AttentionSettings":
+        self._require_rising("short_s", "short_window_s")
+        self._require_rising("long_s", "relearn_s")
+        return self
+
+
+class StreamSettings(_Section):
+    """When a gap breaks the timers, and when it ends what was learned of the driver."""
+
+    max_gap_s: Seconds = 0.6  # Ours: above the slowest camera's interval, below a microsleep.
+    forget_s: Seconds = 30.0  # Ours: time enough to change drivers.
+
+
 class OnnxSettings(_Section):
     """Where onnxruntime runs the networks."""
 
@@ -83,6 +167,11 @@ class Settings(_Section):
     camera: CameraSettings = Field(default_factory=CameraSettings)
     face: FaceSettings = Field(default_factory=FaceSettings)
     emotion: EmotionSettings = Field(default_factory=EmotionSettings)
+    head: HeadSettings = Field(default_factory=HeadSettings)
+    eyes: EyeSettings = Field(default_factory=EyeSettings)
+    drowsiness: DrowsinessSettings = Field(default_factory=DrowsinessSettings)
+    attention: AttentionSettings = Field(default_factory=AttentionSettings)
+    stream: StreamSettings = Field(default_factory=StreamSettings)
     onnx: OnnxSettings = Field(default_factory=OnnxSettings)
 
 
@@ -113,6 +202,8 @@ def load_settings(path: Path | None = None, **flags: object) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         name = ".".join(part for part in first["loc"] if isinstance(part, str))
+        if name not in given:  # Two of a section's settings contradict each other.
+            raise InputError(f"bad {name} settings: {first['msg']}") from None
         value, where = given[name]
         raise InputError(f"bad setting {name} = {value!r} {where}: {first['msg']}") from None
 

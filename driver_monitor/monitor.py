@@ -9,9 +9,11 @@ from driver_monitor.errors import InputError
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.loading import load_classifier
 from driver_monitor.face.finder import Face, Finder
+from driver_monitor.face.observation import Observer
 from driver_monitor.face.reliability import is_readable
 from driver_monitor.face.tracker import Tracker
-from driver_monitor.messages.schema import DriverState, EmotionReading, FaceReading
+from driver_monitor.messages.schema import DriverState, EmotionReading, FaceReading, Status
+from driver_monitor.state.driver import Driver
 from driver_monitor.state.smoothing import EmotionSmoother
 
 MAX_SIDE_PX = 16384
@@ -29,48 +31,76 @@ class Monitor:
         self._settings = settings = settings or Settings()
         self._classifier = load_classifier(settings) if settings.emotion.enabled else None
         self._finder = Finder(settings.face)  # Second, to reuse the memory that unpacking took.
+        self._observe = Observer(settings)
+        self._last_shape: tuple[int, ...]
+        self._last_ns: int
         self.reset()
 
     def reset(self) -> None:
-        """Forget all earlier frames."""
-        emotion = self._settings.emotion
-        self._tracker = Tracker(self._finder, self._settings.face.hold_s)
-        self._smoother = EmotionSmoother(emotion.smoothing_s, emotion.switch_margin)
-        self._last_shape, self._last_ns = (0, 0), 0
+        """Forget all earlier frames, with their alarms and their totals."""
+        self._driver = Driver(self._settings)
+        self._restart((0, 0))
+
+    def interrupt(self) -> None:
+        """Say that the next frame does not follow from the last. Alarms and totals stay."""
+        self._driver.interrupt()
 
     def process(self, frame: Grey, capture_ns: int) -> DriverState:
         """The state at the next frame of a stream: uint8, shape (height, width).
 
-        A frame of another size, or from an earlier time, starts a new stream.
+        A frame of another size, or from an earlier time, interrupts the stream, and the face is
+        searched for again.
         """
         _check(frame)
         if frame.shape != self._last_shape or capture_ns < self._last_ns:
-            self.reset()
-        self._last_shape, self._last_ns = frame.shape, capture_ns
+            self._restart(frame.shape)
+        self._last_ns = capture_ns
         followed = self._tracker.faces_followed
         face = self._tracker.update(frame, capture_ns / 1e9)
         if self._tracker.faces_followed != followed:
             self._smoother.reset()
+            self._driver.forget()
         return self._state(face, frame, capture_ns)
 
     def process_still(self, image: Grey) -> DriverState:
-        """The state in a picture that has nothing to do with any other. It ends the stream."""
+        """The state in a picture that has nothing to do with any other. It resets the monitor."""
         _check(image)
         self.reset()
-        return self._state(self._finder.largest(image), image, 0)
+        state = self._state(self._finder.largest(image), image, 0)
+        self.reset()
+        return state
+
+    def without_frame(self, status: Status) -> DriverState:
+        """The state while no frames come. It interrupts the stream, and holds any alarm."""
+        self.interrupt()
+        return DriverState(status=status, **self._driver.report())
+
+    def _restart(self, shape: tuple[int, ...]) -> None:
+        emotion = self._settings.emotion
+        self._tracker = Tracker(self._finder, self._settings.face.hold_s)
+        self._smoother = EmotionSmoother(emotion.smoothing_s, emotion.switch_margin)
+        self._last_shape, self._last_ns = shape, 0
+        self.interrupt()
 
     def _state(self, face: Face | None, frame: Grey, capture_ns: int) -> DriverState:
+        time_s = capture_ns / 1e9
         if face is None:
-            return DriverState(status="no_face", capture_ns=capture_ns)
+            self._driver.update(time_s, None)
+            return DriverState(status="no_face", capture_ns=capture_ns, **self._driver.report())
         reading = FaceReading(box=face.placement.box(frame.shape), quality=round(face.quality, 3))
         if self._settings.face.publish_landmarks:
             reading.landmarks = [
                 (round(z.real, 1), round(z.imag, 1)) for z in face.landmarks.tolist()
             ]
-        if not is_readable(face):
-            return DriverState(status="unreliable", capture_ns=capture_ns, face=reading)
-        emotion = self._emotion(face, capture_ns / 1e9)
-        return DriverState(status="ok", capture_ns=capture_ns, face=reading, emotion=emotion)
+        readable = is_readable(face)
+        self._driver.update(time_s, self._observe(face, readable=readable))
+        return DriverState(
+            status="ok" if readable else "unreliable",
+            capture_ns=capture_ns,
+            face=reading,
+            emotion=self._emotion(face, time_s) if readable else None,
+            **self._driver.report(),
+        )
 
     def _emotion(self, face: Face, time_s: float) -> EmotionReading | None:
         if self._classifier is None:

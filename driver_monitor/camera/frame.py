@@ -17,6 +17,7 @@ class Source(Protocol):
 
     origin: Literal["camera", "recording"]
     dropped_frames: int
+    laps: int  # Goes up with the frame at which a looped recording cuts back to its start.
 
     def next_frame(self, timeout_s: float) -> Frame | None:
         """The next frame, or None if none comes in time. Raises EOFError after the last one."""

@@ -39,6 +39,7 @@ class LiveCamera:
     """A source that drops the frames which nobody took in time, and reopens after a failed read."""
 
     origin: Literal["camera", "recording"] = "camera"
+    laps = 0
 
     def __init__(self, open_capture: Callable[[], cv2.VideoCapture]) -> None:
         self.dropped_frames = 0

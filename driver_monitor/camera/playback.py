@@ -16,7 +16,8 @@ class Playback:
     dropped_frames = 0
 
     def __init__(self, read: Callable[[], Generator[Frame, None, None]], *, loop: bool) -> None:
-        self._frames = _repeated(read) if loop else read()
+        self.laps = 0
+        self._frames = self._repeated(read) if loop else read()
         self._pending: Frame | None = next(self._frames)  # A bad file fails here, before a start.
         self._start_ns = 0
 
@@ -38,13 +39,15 @@ class Playback:
         """Close the recording."""
         self._frames.close()
 
-
-def _repeated(read: Callable[[], Generator[Frame, None, None]]) -> Generator[Frame, None, None]:
-    offset_ns, last_ns, step_ns = 0, 0, 10**9 // 30
-    while True:
-        for frame in read():
-            time_ns = offset_ns + frame.capture_ns
-            step_ns = time_ns - last_ns or step_ns
-            last_ns = time_ns
-            yield Frame(frame.pixels, last_ns)
-        offset_ns = last_ns + step_ns
+    def _repeated(
+        self, read: Callable[[], Generator[Frame, None, None]]
+    ) -> Generator[Frame, None, None]:
+        offset_ns, last_ns, step_ns = 0, 0, 10**9 // 30
+        while True:
+            for frame in read():
+                time_ns = offset_ns + frame.capture_ns
+                step_ns = time_ns - last_ns or step_ns
+                last_ns = time_ns
+                yield Frame(frame.pixels, last_ns)
+            self.laps += last_ns > offset_ns  # One picture, shown again and again, has no cut.
+            offset_ns = last_ns + step_ns

@@ -8,21 +8,26 @@ import click
 from driver_monitor.cli.analyze import analyze
 from driver_monitor.cli.common import print_error
 from driver_monitor.cli.evaluate import evaluate
+from driver_monitor.cli.eyes import evaluate_eyes, train_eyes
 from driver_monitor.cli.run import run
 from driver_monitor.cli.schema import schema
 from driver_monitor.cli.train import train
+from driver_monitor.cli.train_pose import train_pose
 from driver_monitor.cli.watch import watch
 from driver_monitor.errors import MonitorError
 
+train.add_command(train_eyes)
+train.add_command(train_pose)
+
 
 @click.group(
-    commands=[run, watch, analyze, schema, train, evaluate],
+    commands=[run, watch, analyze, schema, train, evaluate, evaluate_eyes],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Example: driver-monitor run --source demo",
 )
 @click.version_option(package_name="driver-monitor")
 def cli() -> None:
-    """Read a driver's facial expression from a camera, and publish it over ZeroMQ."""
+    """Read a driver's expression and alertness from a camera, and publish them over ZeroMQ."""
 
 
 def main() -> None:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from driver_monitor.messages.schema import DriverState
 
 _BAR_WIDTH = 30
+_QUIET = ("alert", "attentive", "unknown")
 
 
 @click.command(epilog="Example: driver-monitor watch --json --until-stopped > drive.jsonl")
@@ -50,11 +51,29 @@ def _describe(state: "DriverState") -> list[str]:
     """A headline that changes only with the state, and then the details."""
     origin = "camera" if state.origin == "camera" else f"{state.origin.upper()}, not a live camera"
     label = f": {state.emotion.label}" if state.emotion else ""
-    lines = [f"[{origin}] {state.status}{label}"]
+    drowsiness, attention, events = state.drowsiness, state.attention, state.events
+    levels = [part.level + " (held)" * part.held for part in (drowsiness, attention)]
+    alarms = "".join(f", {level.upper()}" for level in levels if level not in _QUIET)
+    lines = [f"[{origin}] {state.status}{label}{alarms}"]
     lines.append(f"{state.health.fps:.0f} frames a second, {state.health.dropped_frames} dropped")
     if state.face:
         x, y, width, _ = state.face.box
         lines.append(f"face of {width} px at {x}, {y}, quality {state.face.quality:.2f}")
+    if head := state.head:
+        angles = head.yaw_deg, head.pitch_deg, head.roll_deg
+        lines.append("head: yaw {:+.0f}°, pitch {:+.0f}°, roll {:+.0f}°".format(*angles))
+    if eyes := state.eyes:
+        lines.append(
+            f"eyes: {eyes.state}, closed for {eyes.closed_s:.1f} s, PERCLOS {eyes.perclos:.0%}, "
+            f"{eyes.blinks_per_min} blinks a minute"
+        )
+    lines += [
+        f"drowsiness: {levels[0]}{', yawning' * drowsiness.yawning}",
+        f"attention: {levels[1]}, away for {attention.away_s:.1f} s, "
+        f"{attention.calibration:.0%} calibrated",
+        f"so far: {events.microsleeps} microsleeps, {events.yawns} yawns, "
+        f"{events.distractions} distractions",
+    ]
     if state.emotion:
         for name, share in state.emotion.smoothed.items():
             lines.append(f"{name:>10} {share:4.0%} {'#' * round(share * _BAR_WIDTH)}")

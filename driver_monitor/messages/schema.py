@@ -1,8 +1,8 @@
 """The one message that the daemon publishes. `docs/message.md` describes each field."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from driver_monitor.expression.emotions import Emotion
 
@@ -14,6 +14,16 @@ Status = Literal[
 ]
 Origin = Literal["camera", "recording", "replay"]
 Probability = Annotated[float, Field(ge=0, le=1)]
+Duration = Annotated[float, Field(ge=0)]
+EyeState = Literal["open", "closed", "unknown"]
+DrowsinessLevel = Literal["alert", "drowsy", "microsleep", "sleep", "unresponsive", "unknown"]
+AttentionLevel = Literal["attentive", "distracted", "unknown"]
+
+
+def _or_unknown(names: object) -> BeforeValidator:
+    """Reads a name from a newer publisher as `unknown`."""
+    known = get_args(names)
+    return BeforeValidator(lambda v: "unknown" if v not in known and isinstance(v, str) else v)
 
 
 class _Part(BaseModel):
@@ -38,6 +48,48 @@ class EmotionReading(_Part):
     label: Emotion
     probabilities: dict[str, Probability]
     smoothed: dict[str, Probability]
+
+
+class HeadReading(_Part):
+    """Relative to the camera. Positive is to the driver's left, up, and leaning right."""
+
+    yaw_deg: float
+    pitch_deg: float
+    roll_deg: float
+
+
+class EyesReading(_Part):
+    """The eyes in this frame, and over the last minute."""
+
+    state: Annotated[EyeState, _or_unknown(EyeState)]
+    closed_s: Duration = 0.0
+    perclos: Probability = 0.0
+    blinks_per_min: int = 0
+
+
+class Drowsiness(_Part):
+    """`held` marks an alarm that stands although the eyes cannot be seen."""
+
+    level: Annotated[DrowsinessLevel, _or_unknown(DrowsinessLevel)] = "unknown"
+    held: bool = False
+    yawning: bool = False
+
+
+class Attention(_Part):
+    """`held` marks an alarm that stands although the head's direction is not known."""
+
+    level: Annotated[AttentionLevel, _or_unknown(AttentionLevel)] = "unknown"
+    held: bool = False
+    away_s: Duration = 0.0
+    calibration: Probability = 0.0
+
+
+class Events(_Part):
+    """Running totals, from which a subscriber can tell what it skipped."""
+
+    microsleeps: int = 0
+    yawns: int = 0
+    distractions: int = 0
 
 
 class Health(_Part):
@@ -65,6 +117,11 @@ class DriverState(_Part):
     status: Status
     face: FaceReading | None = None
     emotion: EmotionReading | None = None
+    head: HeadReading | None = None
+    eyes: EyesReading | None = None
+    drowsiness: Drowsiness = Field(default_factory=Drowsiness)
+    attention: Attention = Field(default_factory=Attention)
+    events: Events = Field(default_factory=Events)
 
 
 class AnalyzedFrame(DriverState):

@@ -30,17 +30,21 @@ def serve(source: Source, monitor: Monitor, publisher: Publisher, stop: threadin
     def publish(state: DriverState) -> None:
         publisher.send(stamper.stamp(state, source.dropped_frames))
 
-    publish(state := DriverState(status="starting"))
+    publish(state := monitor.without_frame("starting"))
+    laps = source.laps
     lost_at_s = time.monotonic() + _FIRST_FRAME_S
     try:
         while not stop.is_set():
             if frame := source.next_frame(_HEARTBEAT_S):
+                if source.laps != laps:
+                    laps = source.laps
+                    monitor.interrupt()
                 state = monitor.process(*frame)
                 lost_at_s = time.monotonic() + _LOST_S
             elif time.monotonic() >= lost_at_s:
-                state = DriverState(status="camera_lost")
+                state = monitor.without_frame("camera_lost")
             publish(state)
     except EOFError:
         pass
     finally:
-        publish(DriverState(status="stopped"))
+        publish(monitor.without_frame("stopped"))

@@ -1,0 +1,57 @@
+"""`driver-monitor train eyes` and `driver-monitor evaluate-eyes`."""
+
+from pathlib import Path
+
+import click
+
+from driver_monitor.cli.common import PATH, config_option, use_one_thread
+from driver_monitor.cli.learning import note, seed_option
+from driver_monitor.cli.train import model_option
+
+
+@click.command("eyes", epilog="Example: driver-monitor train eyes cew/ mrl/ --output eyes.npz")
+@click.argument("data", nargs=-1, required=True, type=PATH)
+@model_option(".npz")
+@click.option(
+    "--steps", type=click.IntRange(1), default=40_000, show_default=True, help="Batches to fit on."
+)
+@config_option
+@seed_option
+def train_eyes(
+    data: tuple[Path, ...], output: Path, steps: int, config: Path | None, seed: int
+) -> None:
+    """Fit the eye network on faces in folders named open, closed, hidden and awake, and on MRL."""
+    use_one_thread()
+    from driver_monitor.config import load_settings
+    from driver_monitor.face.eye_network import KIND
+    from driver_monitor.face.finder import Finder
+    from driver_monitor.model_file import save_model
+    from driver_monitor.training.datasets.eyes import read_eye_data
+    from driver_monitor.training.eyes import fit_eyes
+
+    arrays = fit_eyes(
+        read_eye_data(list(data)), Finder(load_settings(config).face), steps, seed, note
+    )
+    save_model(output, KIND, arrays, {"steps": steps, "seed": seed})
+    click.echo(f"{output}: {sum(array.size for array in arrays.values())} parameters")
+
+
+@click.command(epilog="Example: driver-monitor evaluate-eyes other-drivers/ --model eyes.npz")
+@click.argument("data", nargs=-1, required=True, type=PATH)
+@click.option(
+    "--model", type=PATH, metavar="F", help="The model to score.  [default: the configured one]"
+)
+@config_option
+def evaluate_eyes(data: tuple[Path, ...], model: Path | None, config: Path | None) -> None:
+    """Score the eye model on data as `train eyes` takes it. `unknown` is wrong for a seen eye."""
+    use_one_thread()
+    from driver_monitor.config import load_settings
+    from driver_monitor.training.datasets.eyes import read_eye_data
+    from driver_monitor.training.eye_scores import answer_cut_outs, answer_faces, as_table
+
+    settings = load_settings(config, **{"eyes.model": model, "emotion.enabled": False})
+    eyes = read_eye_data(list(data))
+    if answers := answer_faces(eyes, settings):
+        click.echo(as_table("Faces", answers))
+    if answers := answer_cut_outs(eyes.cut_outs, settings):
+        click.echo(as_table("Cut-out eyes", answers))

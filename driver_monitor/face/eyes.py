@@ -1,0 +1,57 @@
+"""How closed the eyes look in one picture."""
+
+from typing import NamedTuple
+
+import cv2
+
+from driver_monitor.arrays import Grey
+from driver_monitor.face.crop import BOX_PX, Crop, sampling_matrix
+from driver_monitor.face.eye_network import EYE_PX, EyeNetwork
+from driver_monitor.face.finder import Face
+from driver_monitor.face.measures import Measures
+
+EYE_SPAN = 0.24  # A patch's side, in face widths.
+
+_ONE_EYE_DEG = 35.0  # From about here, the nose gets in the way of the far eye.
+_CLEAR_OF_HIDDEN = 1.0  # In log-odds. An eye that may as well be hidden is not called closed.
+
+
+class EyeLook(NamedTuple):
+    """The evidence in the pixels."""
+
+    closed_log_odds: float
+    one_hidden: bool = False
+
+
+def eye_patch(crop: Crop, eye: complex, axis: complex, side_px: int = EYE_PX) -> Grey:
+    """The patch around a point of the picture, on a face with this axis."""
+    step = axis / crop.placement.axis * (BOX_PX * EYE_SPAN / EYE_PX)
+    corner = crop.from_picture(eye) - step * (side_px - 1) * (0.5 + 0.5j)
+    return cv2.warpAffine(
+        crop.pixels,
+        sampling_matrix(corner, step),
+        (side_px, side_px),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+
+
+def look_at(network: EyeNetwork, face: Face, measures: Measures, yaw_deg: float) -> EyeLook | None:
+    """What the eyes look like, or None if they are hidden. `yaw_deg` is from the line of sight."""
+    axis = face.placement.axis
+    logits = network([eye_patch(face.crop, eye, axis) for eye in measures[:2]])
+    if abs(yaw_deg) > _ONE_EYE_DEG:
+        del logits[yaw_deg > 0]
+    return combine(logits)
+
+
+def combine(logits: list[list[float]]) -> EyeLook | None:
+    """One verdict from each eye's logits. The more open eye weighs most: a wink is no closure."""
+    seen = [
+        closed - opened
+        for opened, closed, hidden in logits
+        if hidden < max(opened, closed - _CLEAR_OF_HIDDEN)
+    ]
+    if not seen:
+        return None
+    return EyeLook(0.75 * min(seen) + 0.25 * max(seen), len(seen) < len(logits))

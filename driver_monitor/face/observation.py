@@ -1,0 +1,40 @@
+"""All that one frame says about whether a driver is awake and watching."""
+
+from typing import NamedTuple
+
+from driver_monitor.config import Settings
+from driver_monitor.face.eye_network import EyeNetwork
+from driver_monitor.face.eyes import EyeLook, look_at
+from driver_monitor.face.finder import Face
+from driver_monitor.face.measures import Measures
+from driver_monitor.face.pose import Pose, PoseModel, to_camera
+
+_MIN_QUALITY = 0.5  # Below it, the landmarks more likely than not lie on something else.
+
+
+class Observation(NamedTuple):
+    """A head. `measures` is None if the face cannot be read, and `eyes` also if they are hidden."""
+
+    pose: Pose
+    measures: Measures | None = None
+    eyes: EyeLook | None = None
+
+
+class Observer:
+    """The pose model and the eye network together. It remembers nothing."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._pose = PoseModel(settings.head.model)
+        self._eyes = EyeNetwork(settings.eyes.model)
+        self._intrinsics = settings.camera.intrinsics
+
+    def __call__(self, face: Face, *, readable: bool) -> Observation | None:
+        """A face that is too dark, blurred or turned to read still has a pose."""
+        if not readable and face.quality < _MIN_QUALITY:
+            return None
+        measures = Measures.of(face.landmarks)
+        yaw_deg, pitch_deg = self._pose(face.landmarks, face.placement)
+        pose = to_camera(yaw_deg, pitch_deg, measures[:2], self._intrinsics)
+        if not readable:
+            return Observation(pose)
+        return Observation(pose, measures, look_at(self._eyes, face, measures, yaw_deg))

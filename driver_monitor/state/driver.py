@@ -1,0 +1,98 @@
+"""The driver's state, as a function of capture times and observations alone."""
+
+from typing import Any
+
+from driver_monitor.config import Settings
+from driver_monitor.face.observation import Observation
+from driver_monitor.state.attention import AttentionWatch
+from driver_monitor.state.drowsiness import DrowsinessWatch
+from driver_monitor.state.lids import Lids
+from driver_monitor.state.timers import reached
+
+_EYE_STATES = {False: "open", True: "closed", None: "unknown"}
+
+
+class Driver:
+    """Turns capture times into steps that can be trusted, and hands each frame to the watches."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lids = Lids(settings.eyes)
+        self._drowsiness = DrowsinessWatch(settings.drowsiness)
+        self._attention = AttentionWatch(settings.attention)
+        self._seen: Observation | None = None
+        self._last_s: float | None = None
+        self._absent_s = 0.0
+        self._interrupted = True
+
+    def forget(self) -> None:
+        """Drop the baselines, since this may be someone else. Alarms and totals stay."""
+        self._lids = Lids(self._settings.eyes)
+        self._drowsiness.forget()
+        self._attention.forget()
+
+    def interrupt(self) -> None:
+        """Break the timers, since nobody knows what happens until the next frame."""
+        self._seen, self._interrupted = None, True
+        self._drowsiness.interrupt()
+        self._attention.interrupt()
+
+    def update(self, time_s: float, seen: Observation | None) -> None:
+        """Take a frame, with None if it shows no head."""
+        stream = self._settings.stream
+        step_s = 0.0 if self._last_s is None else time_s - self._last_s
+        if not 0 <= step_s <= stream.max_gap_s:
+            self.interrupt()
+        if self._seen is None:
+            self._absent_s += max(step_s, 0.0)
+            if seen and reached(self._absent_s, stream.forget_s):
+                self.forget()
+        if self._interrupted:
+            step_s = 0.0
+        self._seen, self._last_s, self._interrupted = seen, time_s, False
+        pose, measures, look = seen or (None, None, None)
+        if seen:
+            self._absent_s = 0.0
+        closed = self._lids.update(step_s, look, measures)
+        self._drowsiness.update(step_s, closed, measures)
+        self._attention.update(step_s, pose, awake=not (closed or self._drowsiness.asleep))
+
+    def report(self) -> dict[str, Any]:
+        """The message's fields from `head` to `events`.
+
+        They are plain values, because one validation of the whole message is the cheapest.
+        """
+        drowsiness, attention, seen = self._drowsiness, self._attention, self._seen
+        fields: dict[str, Any] = {
+            "drowsiness": {
+                "level": drowsiness.level,
+                "held": drowsiness.held,
+                "yawning": drowsiness.yawning,
+            },
+            "attention": {
+                "level": attention.level,
+                "held": attention.held,
+                "away_s": round(attention.away_s * 1000) / 1000,
+                "calibration": int(attention.forward.progress * 1000) / 1000,
+            },
+            "events": {
+                "microsleeps": drowsiness.microsleeps,
+                "yawns": drowsiness.yawns,
+                "distractions": attention.distractions,
+            },
+        }
+        if seen:
+            yaw_deg, pitch_deg, roll_deg = seen.pose
+            fields["head"] = {
+                "yaw_deg": round(yaw_deg * 10) / 10,
+                "pitch_deg": round(pitch_deg * 10) / 10,
+                "roll_deg": round(roll_deg * 10) / 10,
+            }
+        if seen and seen.measures:
+            fields["eyes"] = {
+                "state": _EYE_STATES[drowsiness.closed],
+                "closed_s": round(drowsiness.closed_s * 1000) / 1000,
+                "perclos": round(drowsiness.perclos * 1000) / 1000,
+                "blinks_per_min": drowsiness.blinks.count,
+            }
+        return fields

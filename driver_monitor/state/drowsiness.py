@@ -1,0 +1,120 @@
+"""From closures and yawns to a level of drowsiness."""
+
+from driver_monitor.config import DrowsinessSettings
+from driver_monitor.face.measures import Measures
+from driver_monitor.messages.schema import DrowsinessLevel
+from driver_monitor.state.lids import is_laughing
+from driver_monitor.state.timers import Spell, Tally, Window, reached
+
+_ASLEEP: tuple[DrowsinessLevel, ...] = ("microsleep", "sleep", "unresponsive")
+_RELEASE = 0.75  # A yawn and a high PERCLOS each end at this share of the value that starts them.
+_YAWN_BREAK_S = 0.1  # Shorter than the gap between two syllables.
+
+
+class DrowsinessWatch:
+    """An alarm is raised by closed eyes, and only open ones clear it."""
+
+    def __init__(self, settings: DrowsinessSettings) -> None:
+        self.microsleeps = self.yawns = 0
+        self._settings = settings
+        self._limits_s = settings.microsleep_s, settings.sleep_s, settings.unresponsive_s
+        self._depth = 0  # How many of the limits have been passed since the driver last woke.
+        self._drowsy = False
+        self._closure = Spell(settings.reopen_s)
+        self._doze = Spell(settings.reopen_s)  # A closure without laughter.
+        self._gape = Spell(_YAWN_BREAK_S)
+        self.forget()
+
+    def forget(self) -> None:
+        """Start afresh for another driver. An alarm stays until open eyes are seen."""
+        self._dozing = Window(self._settings.perclos_window_s)
+        self._read = Window(self._settings.perclos_window_s)
+        self._recent_yawns = Tally(self._settings.yawn_window_s)
+        self.blinks = Tally(60.0)
+        self._seen_open = False
+        self.interrupt()
+
+    def interrupt(self) -> None:
+        """End whatever was being timed."""
+        for spell in (self._closure, self._doze, self._gape):
+            spell.end()
+        self.yawning = self._shut_by_yawn = False
+
+    def update(self, step_s: float, closed: bool | None, measures: Measures | None) -> None:
+        """Take a frame. `closed` is None if the eyes cannot be read."""
+        settings = self._settings
+        self._dozing.add(step_s, self._doze.holds)
+        self._read.add(step_s, self._doze.holds is not None)
+        ended_s = self._closure.update(step_s, closed)
+        self.blinks.add(step_s, ended_s > 0 and not reached(ended_s, settings.microsleep_s))
+        self._doze.update(step_s, closed and not (measures and is_laughing(measures)))
+        self._follow_mouth(step_s, measures)
+        if self._doze.holds:
+            self._deepen()
+        elif closed is False:
+            self._seen_open = True
+            if not self._doze.length_s:
+                self._shut_by_yawn = False
+            if reached(self._closure.over_s, settings.wake_s):
+                self._depth, self._drowsy = 0, self._is_tired()
+
+    def _deepen(self) -> None:
+        length_s = self._doze.length_s
+        # Eyes shut in a yawn, but a sleeper's mouth may hang open, so the excuse does not last.
+        self._shut_by_yawn = bool(length_s and self._shut_by_yawn) or bool(self._gape.holds)
+        depth = sum(reached(length_s, limit_s) for limit_s in self._limits_s)
+        if depth > max(self._depth, self._shut_by_yawn):
+            self.microsleeps += not self._depth
+            self._depth = depth
+
+    def _follow_mouth(self, step_s: float, measures: Measures | None) -> None:
+        gape, was_yawning = self._gape, self.yawning
+        wide = self._settings.yawn_gap * (_RELEASE if gape.length_s else 1)
+        gape.update(step_s, measures.lip_gap >= wide if measures else None)
+        self.yawning = reached(gape.length_s, self._settings.yawn_s)
+        began = self.yawning and not was_yawning
+        self.yawns += began
+        self._recent_yawns.add(step_s, began)
+
+    def _is_tired(self) -> bool:
+        settings = self._settings
+        return self._recent_yawns.count >= settings.yawns or (
+            # A few seconds of eyes would make one slow blink look like a trend.
+            reached(self._read.total_s, settings.perclos_window_s / 2)
+            and self.perclos >= settings.perclos * (_RELEASE if self._drowsy else 1)
+        )
+
+    @property
+    def asleep(self) -> bool:
+        """Whether the level is `microsleep` or worse."""
+        return self._depth > 0
+
+    @property
+    def closed(self) -> bool | None:
+        """What the last frame showed."""
+        return self._closure.holds
+
+    @property
+    def closed_s(self) -> float:
+        """For how long the eyes have been closed, if they are."""
+        return self._closure.length_s if self._closure.holds else 0.0
+
+    @property
+    def perclos(self) -> float:
+        """The share of closed eyes in that part of the window in which they were read."""
+        read_s = self._read.total_s
+        return min(max(self._dozing.total_s / read_s, 0.0), 1.0) if read_s > 0 else 0.0
+
+    @property
+    def level(self) -> DrowsinessLevel:
+        """The level now."""
+        if self._depth:
+            return _ASLEEP[self._depth - 1]
+        if self._drowsy:
+            return "drowsy"
+        return "alert" if self._seen_open and self._closure.holds is not None else "unknown"
+
+    @property
+    def held(self) -> bool:
+        """Whether an alarm stands without eyes to back it."""
+        return self._closure.holds is None and (self.asleep or self._drowsy)

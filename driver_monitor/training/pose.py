@@ -1,0 +1,74 @@
+"""Fits the pose model: ridge regression from upright landmarks to yaw and pitch."""
+
+import csv
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from driver_monitor.arrays import Floats
+from driver_monitor.errors import InputError
+from driver_monitor.face.finder import Finder
+from driver_monitor.face.geometry import LANDMARKS, as_pairs, mirrored, upright
+from driver_monitor.training.augment import jitter
+from driver_monitor.training.readable import readable_faces
+
+_RIDGE = 3e-5  # In face widths squared. Chosen by leaving out one person at a time.
+_TRACKED_FITS = 3  # A tracked frame's landmarks are noisier than a still's, so both are learned.
+_MIN_FACES = 10
+
+
+class Posed(NamedTuple):
+    """An image of a head, and how much it counts in the fit."""
+
+    path: Path
+    yaw_deg: float
+    pitch_deg: float
+    weight: float = 1.0
+
+
+def read_poses(path: Path) -> list[Posed]:
+    """A CSV file with the columns of `Posed`. Its paths start from its own folder."""
+    try:
+        rows = csv.DictReader(path.read_text("utf-8-sig").splitlines(), skipinitialspace=True)
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot read {path} ({error}): give a CSV file in UTF-8") from error
+    heads = []
+    try:
+        for row in rows:
+            angles = float(row["yaw_deg"]), float(row["pitch_deg"])
+            heads.append(Posed(path.parent / row["path"], *angles, float(row.get("weight") or 1)))
+            if not (all(abs(angle) <= 90 for angle in angles) and 0 < heads[-1].weight < np.inf):
+                raise ValueError
+    except (csv.Error, KeyError, TypeError, ValueError):
+        raise InputError(
+            f"{path}, line {rows.line_num}: under the header path,yaw_deg,pitch_deg, give angles "
+            "from -90 to 90, and any weight above 0"
+        ) from None
+    return heads
+
+
+def fit_pose(
+    heads: list[Posed], finder: Finder, seed: int, note: Callable[[str], None]
+) -> dict[str, Floats]:
+    """The arrays of a `PoseModel`."""
+    rng = np.random.default_rng(seed)
+    shapes, labels = [], []
+    for index, picture, face in readable_faces([head.path for head in heads], finder, note):
+        _, yaw_deg, pitch_deg, weight = heads[index]
+        tracked = (
+            finder.fit(picture, jitter(face.placement, rng, 0.2)) for _ in range(_TRACKED_FITS)
+        )
+        for fit in (face, *tracked):
+            shapes += [fit.landmarks, mirrored(fit.landmarks)]
+            labels += [(yaw_deg, pitch_deg, weight), (-yaw_deg, pitch_deg, weight)]
+    if len(shapes) < _MIN_FACES * 2 * (1 + _TRACKED_FITS):
+        raise InputError(f"fewer than {_MIN_FACES} faces could be read: add more")
+    features = as_pairs(upright(np.array(shapes, complex))).reshape(len(shapes), -1)
+    table = np.array(labels)
+    angles, shares = table[:, :2], table[:, 2] / table[:, 2].sum()
+    centred = features - (mean := shares @ features)
+    weighted = centred.T * shares
+    weights = np.linalg.solve(weighted @ centred + _RIDGE * np.eye(len(mean)), weighted @ angles)
+    return {"weights": weights.T.reshape(2, LANDMARKS, 2), "bias": shares @ angles - mean @ weights}
