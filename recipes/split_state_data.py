@@ -25,6 +25,7 @@ KMU_VALIDATION = "02", "05", "08", "11"
 MAX_YAW_DEG = 60
 # GENKI's 4,000 faces teach that a smile is no nod. Its angles are small, so they count for little.
 GENKI_WEIGHT = 0.04
+GENKI_LEVEL_DEG = 10  # The pitch that its labels give to a head that is level in Pointing'04.
 
 
 def faces(data: Path) -> Iterator[tuple[str, str, Path]]:
@@ -47,7 +48,7 @@ def heads(data: Path) -> Iterator[Posed]:
     yield from (h for h in pointing_poses(data, unseen=False) if abs(h.yaw_deg) <= MAX_YAW_DEG)
     labels = np.loadtxt(data / "genki4k/labels.txt")
     for path, (_, yaw, pitch, _) in zip(find_images(data / "genki4k"), labels, strict=True):
-        yield Posed(path, math.degrees(yaw), math.degrees(pitch), GENKI_WEIGHT)
+        yield Posed(path, math.degrees(yaw), math.degrees(pitch) - GENKI_LEVEL_DEG, GENKI_WEIGHT)
 
 
 def main(data: Path, output: Path) -> None:

@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 import skimage.data
 
-from driver_monitor import Subscriber
+from driver_monitor import Monitor, Subscriber
+from driver_monitor.camera.images import read_image
 from driver_monitor.camera.sources import DEMO_CLIP
 from driver_monitor.camera.video import read_video
 
@@ -40,6 +41,16 @@ def scene(*faces, shape=(480, 640), expression="happiness"):
         inside = cv2.warpAffine(head, warp, shape[::-1]) > 0
         frame[inside] = cv2.warpAffine(portrait, warp, shape[::-1])[inside]
     return frame
+
+
+def face_in_frame(path, size=200):
+    """A photograph with its face in the middle of a 640×480 frame."""
+    picture = read_image(path)
+    x, y, width, height = Monitor().process_still(picture).face.box
+    scale = size / width
+    shift = 320 - scale * (x + width / 2), 240 - scale * (y + height / 2)
+    warp = np.array([[scale, 0, shift[0]], [0, scale, shift[1]]])
+    return cv2.warpAffine(picture, warp, (640, 480), borderValue=90)
 
 
 def centre(state):

@@ -21,10 +21,12 @@ def test_flags_beat_variables_which_beat_the_file(write, monkeypatch):
     monkeypatch.setenv("DM_SOURCE", "variable")
     monkeypatch.setenv("DM_FACE__HOLD_S", "3")
     monkeypatch.setenv("DM_FACE__REGION", "0.5, 0, 1, 1")
+    monkeypatch.setenv("DM_ATTENTION__FORWARD_DEG", "-20, 5")
     settings = load_settings(path, source="flag", endpoint=None)
     assert (settings.source, settings.endpoint, settings.loop) == ("flag", "ipc://file", False)
     assert (settings.face.hold_s, settings.face.min_size) == (3, 0.5)
     assert settings.face.region == (0.5, 0, 1, 1)
+    assert settings.attention.forward_deg == (-20, 5)
 
 
 def test_a_file_saved_on_windows_reads_the_same(write):
@@ -51,6 +53,11 @@ def test_a_model_is_found_beside_the_file_that_names_it(write, tmp_path):
         ("[face]\nregion = [0, 0, 640, 480]", "face.region .* less than or equal to 1"),
         ("[camera]\nfps = nan", "camera.fps"),
         ('classifier = "magic"', "classifier .* 'wrf'"),
+        ("[drowsiness]\nsleep_s = 0.5", "drowsiness .* microsleep_s < sleep_s"),
+        ("[drowsiness]\nperclos = 15", "drowsiness.perclos"),
+        ("[attention]\nshort_s = 40", "attention .* short_s < short_window_s"),
+        ("[attention]\nforward_deg = [10]", "attention.forward_deg"),
+        ("[camera]\nintrinsics = [0, 0, 320, 240]", "camera.intrinsics"),
         ("source = ", "not TOML"),
     ],
 )

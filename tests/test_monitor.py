@@ -28,6 +28,22 @@ def test_the_label_follows_each_expression_within_half_a_second_and_stays(monito
     assert states[-1].status == "ok"
 
 
+def test_the_demo_driver_is_alert_whenever_in_view(monitor):
+    states = play(monitor, demo_frames())
+    assert {(state.status, state.drowsiness.level) for state in states} >= {("ok", "alert")}
+    assert {state.drowsiness.level for state in states[264:288]} == {"unknown"}
+    assert {(state.head, state.eyes) for state in states[264:288]} == {(None, None)}
+    assert not any(count for _, count in states[-1].events)
+
+
+def test_a_face_in_another_seat_is_calibrated_afresh(monitor):
+    first, both = scene((160, 240, 130)), scene((160, 240, 130), (460, 240, 220))
+    states = play(monitor, [first] * 90 + [both] * 50)
+    change = next(index for index, state in enumerate(states) if centre(state)[0] > 320)
+    assert states[change - 1].attention.calibration > 0.25
+    assert states[change].attention.calibration < 0.01
+
+
 def test_a_still_is_not_smoothed_with_what_came_before(monitor):
     play(monitor, [scene((320, 240, 200), expression="surprise")] * 5)
     emotion = monitor.process_still(scene((320, 240, 200))).emotion
@@ -62,12 +78,15 @@ def test_a_face_that_cannot_be_read_gets_no_emotion(monitor, spoil):
     state = play(monitor, [frame, spoil(frame)])[-1]
     assert (state.status, state.emotion) == ("unreliable", None)
     assert state.face is not None
+    assert (state.eyes, state.drowsiness.level) == (None, "unknown")
 
 
 def test_with_emotion_off_no_classifier_is_loaded():
     monitor = Monitor(Settings(emotion={"enabled": False, "model": "missing.npz"}))
     state = monitor.process(scene((320, 240, 200)), 0)
     assert (state.status, state.emotion) == ("ok", None)
+    assert (state.eyes.state, state.drowsiness.level) == ("open", "alert")
+    assert abs(state.head.yaw_deg) < 10
 
 
 def test_landmarks_are_published_only_when_asked_for(monitor):

@@ -13,7 +13,7 @@ from driver_monitor.cli.train import model_option
 @click.argument("data", nargs=-1, required=True, type=PATH)
 @model_option(".npz")
 @click.option(
-    "--steps", type=click.IntRange(1), default=40_000, show_default=True, help="Batches to fit on."
+    "--steps", type=click.IntRange(1), default=30_000, show_default=True, help="Batches to fit on."
 )
 @config_option
 @seed_option

@@ -25,12 +25,12 @@ _FLAT_CONTRAST = 4.0  # In the crop's grey levels. Below it, a patch stays flat.
 _MID_GREY, _BRIGHTNESS_SPAN = 128.0, 64.0
 
 
-def standardise(patch: Grey) -> Floats:
+def standardise(patch: Grey, out: Floats | None = None) -> Floats:
     """A patch at one contrast. It keeps its brightness within the face, which betrays a lens."""
     mean, contrast = cv2.meanStdDev(patch)
     level, gain = mean.item(), 1 / (contrast.item() + _FLAT_CONTRAST)
     offset = (level - _MID_GREY) / _BRIGHTNESS_SPAN - gain * level
-    return cast("Floats", cv2.addWeighted(patch, gain, patch, 0.0, offset, dtype=cv2.CV_32F))
+    return cast("Floats", cv2.addWeighted(patch, gain, patch, 0.0, offset, out, cv2.CV_32F))
 
 
 def windows(count: int) -> list[Integers]:
@@ -52,6 +52,8 @@ class EyeNetwork:
         # relu(z + b) is max(z, -b) + b. With each b carried into the next layer's, and laid out in
         # full so that nothing is broadcast, a layer is three quick calls.
         self._layers = []
+        self._input = np.zeros((2 * EYE_PX**2, 1), np.float32)
+        self._left, self._right = self._input.reshape(2, EYE_PX, EYE_PX)
         carried = np.zeros(1, np.float32)
         for index, window in enumerate(windows(2)):
             weights = model.floats(f"weights{index}", window.shape[1] * len(carried), None)
@@ -64,7 +66,9 @@ class EyeNetwork:
 
     def __call__(self, patches: Sequence[Grey]) -> list[list[float]]:
         """The logits of `CLASSES` for each of two patches, shape (24, 24)."""
-        values = np.concatenate([standardise(patch) for patch in patches]).reshape(-1, 1)
+        standardise(patches[0], self._left)
+        standardise(patches[1], self._right)
+        values = self._input
         for window, weights, floor in self._layers:
             values = values.take(window, 0, mode="clip").reshape(len(window), -1).dot(weights)
             np.maximum(values, floor, out=values)

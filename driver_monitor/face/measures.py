@@ -24,9 +24,8 @@ _VECTORS = np.array(
         _between([36, 42], [39, 45]),
         _between([61, 62, 63], [65, 66, 67]),
         _between([48], [54]),
-        _between([20, 21, 22, 23], [39, 42]),
     ],
-    np.complex128,
+    np.complex64,
 )
 _TINY_PX = 1e-6
 
@@ -39,18 +38,15 @@ class Measures(NamedTuple):
     lid_gap: float  # In eye widths: the eye aspect ratio.
     lip_gap: float  # In mouth widths.
     mouth_width: float  # As a share of the distance between the eyes.
-    brow_height: float  # Of the brows' inner ends over the eyes' inner corners, in the same unit.
 
     @classmethod
     def of(cls, landmarks: Points) -> "Measures":
         """The measures of 68 landmarks, from one matrix product."""
-        left, right, lids, eye, lips, mouth, brows = _VECTORS.dot(landmarks).tolist()
-        across = right - left or _TINY_PX
+        left, right, lids, eye, lips, mouth = _VECTORS.dot(landmarks).tolist()
         return cls(
             left,
             right,
             (lids / (eye or _TINY_PX)).imag,
             (lips / (mouth or _TINY_PX)).imag,
-            abs(mouth / across),
-            (brows / across).imag,
+            abs(mouth / (right - left or _TINY_PX)),
         )

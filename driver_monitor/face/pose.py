@@ -33,21 +33,19 @@ class PoseModel:
         model = load_model(path, KIND)
         self.metadata = model.metadata
         # For each angle, a weight on each upright landmark's x and y, as x - iy.
-        pairs = model.floats("weights", 2, LANDMARKS, 2).astype(np.float64)
-        self._weights = pairs[..., 0] - 1j * pairs[..., 1]
+        self._weights = model.floats("weights", 2, LANDMARKS, 2) @ np.array([1, -1j], np.complex64)
         self._sums = self._weights.sum(axis=1).tolist()
         self._bias_deg = model.floats("bias", 2).tolist()
 
-    def __call__(self, landmarks: Points, placement: Placement) -> tuple[float, float]:
+    def __call__(self, landmarks: Points, placement: Placement) -> list[float]:
         """Yaw and pitch in degrees, as they look from the camera once the face is set upright."""
         centre, axis = placement
-        yaw_deg, pitch_deg = (
-            min(max(((total - centre * weight) / axis).real + bias, -_MAX_DEG), _MAX_DEG)
-            for total, weight, bias in zip(
-                self._weights.dot(landmarks).tolist(), self._sums, self._bias_deg, strict=True
-            )
-        )
-        return yaw_deg, pitch_deg
+        angles_deg = []
+        # The map is linear, so its two results can be set upright in place of the 68 points.
+        for index, total in enumerate(self._weights.dot(landmarks).tolist()):
+            angle_deg = ((total - centre * self._sums[index]) / axis).real + self._bias_deg[index]
+            angles_deg.append(min(max(angle_deg, -_MAX_DEG), _MAX_DEG))
+        return angles_deg
 
 
 def to_camera(

@@ -31,6 +31,11 @@ class _Part(BaseModel):
     model_config = ConfigDict(extra="ignore", allow_inf_nan=False, defer_build=True)
 
 
+class _Shared(_Part):
+    # These seldom change, so successive states hold the same object.
+    model_config = ConfigDict(frozen=True)
+
+
 class FaceReading(_Part):
     """Where the driver's face is, in the source's pixels."""
 
@@ -67,7 +72,7 @@ class EyesReading(_Part):
     blinks_per_min: int = 0
 
 
-class Drowsiness(_Part):
+class Drowsiness(_Shared):
     """`held` marks an alarm that stands although the eyes cannot be seen."""
 
     level: Annotated[DrowsinessLevel, _or_unknown(DrowsinessLevel)] = "unknown"
@@ -75,7 +80,7 @@ class Drowsiness(_Part):
     yawning: bool = False
 
 
-class Attention(_Part):
+class Attention(_Shared):
     """`held` marks an alarm that stands although the head's direction is not known."""
 
     level: Annotated[AttentionLevel, _or_unknown(AttentionLevel)] = "unknown"
@@ -84,7 +89,7 @@ class Attention(_Part):
     calibration: Probability = 0.0
 
 
-class Events(_Part):
+class Events(_Shared):
     """Running totals, from which a subscriber can tell what it skipped."""
 
     microsleeps: int = 0

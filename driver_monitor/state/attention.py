@@ -53,8 +53,9 @@ class AttentionWatch:
             head = complex(pose.yaw_deg, pose.pitch_deg)
             kept = 0.0 if self._head is None else math.exp(-step_s / _TRAIL_S)
             self._head, self._trail = head, head + kept * (self._trail - head)
-            if awake:
-                self.forward.learn(step_s, head)
+            if awake and self.forward.learn(step_s, head):
+                # The glances so far were measured from the wrong direction.
+                self._away = Window(self._settings.short_window_s)
             away = self._is_away(head)
         glance.update(step_s, away)
         if away:

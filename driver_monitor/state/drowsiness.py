@@ -3,12 +3,14 @@
 from driver_monitor.config import DrowsinessSettings
 from driver_monitor.face.measures import Measures
 from driver_monitor.messages.schema import DrowsinessLevel
-from driver_monitor.state.lids import is_laughing
+from driver_monitor.state.lids import Verdict, laughter
 from driver_monitor.state.timers import Spell, Tally, Window, reached
 
 _ASLEEP: tuple[DrowsinessLevel, ...] = ("microsleep", "sleep", "unresponsive")
 _RELEASE = 0.75  # A yawn and a high PERCLOS each end at this share of the value that starts them.
 _YAWN_BREAK_S = 0.1  # Shorter than the gap between two syllables.
+_PLAIN_LAUGHTER = 0.25
+_EXCUSE_S = 0.3  # One misread mouth must not put off an alarm.
 
 
 class DrowsinessWatch:
@@ -23,6 +25,7 @@ class DrowsinessWatch:
         self._closure = Spell(settings.reopen_s)
         self._doze = Spell(settings.reopen_s)  # A closure without laughter.
         self._gape = Spell(_YAWN_BREAK_S)
+        self._excuse = Spell(_YAWN_BREAK_S)  # A yawn or a laugh.
         self.forget()
 
     def forget(self) -> None:
@@ -36,34 +39,35 @@ class DrowsinessWatch:
 
     def interrupt(self) -> None:
         """End whatever was being timed."""
-        for spell in (self._closure, self._doze, self._gape):
+        for spell in (self._closure, self._doze, self._gape, self._excuse):
             spell.end()
-        self.yawning = self._shut_by_yawn = False
+        self.yawning = self._excused = False
 
-    def update(self, step_s: float, closed: bool | None, measures: Measures | None) -> None:
-        """Take a frame. `closed` is None if the eyes cannot be read."""
+    def update(self, step_s: float, eyes: Verdict, measures: Measures | None) -> None:
+        """Take a frame."""
         settings = self._settings
+        closed = None if eyes == "unknown" else eyes != "open"
         self._dozing.add(step_s, self._doze.holds)
         self._read.add(step_s, self._doze.holds is not None)
         ended_s = self._closure.update(step_s, closed)
         self.blinks.add(step_s, ended_s > 0 and not reached(ended_s, settings.microsleep_s))
-        self._doze.update(step_s, closed and not (measures and is_laughing(measures)))
+        self._doze.update(step_s, closed and eyes != "laughing")
         self._follow_mouth(step_s, measures)
         if self._doze.holds:
             self._deepen()
         elif closed is False:
             self._seen_open = True
-            if not self._doze.length_s:
-                self._shut_by_yawn = False
             if reached(self._closure.over_s, settings.wake_s):
                 self._depth, self._drowsy = 0, self._is_tired()
 
     def _deepen(self) -> None:
         length_s = self._doze.length_s
-        # Eyes shut in a yawn, but a sleeper's mouth may hang open, so the excuse does not last.
-        self._shut_by_yawn = bool(length_s and self._shut_by_yawn) or bool(self._gape.holds)
+        # Yawns and laughs shut the eyes. A sleeper's mouth may hang open too, so they excuse only
+        # the first level.
+        excuse = bool(self._excuse.holds) and reached(self._excuse.length_s, _EXCUSE_S)
+        self._excused = excuse or (length_s > 0 and self._excused)
         depth = sum(reached(length_s, limit_s) for limit_s in self._limits_s)
-        if depth > max(self._depth, self._shut_by_yawn):
+        if depth > max(self._depth, self._excused):
             self.microsleeps += not self._depth
             self._depth = depth
 
@@ -71,6 +75,9 @@ class DrowsinessWatch:
         gape, was_yawning = self._gape, self.yawning
         wide = self._settings.yawn_gap * (_RELEASE if gape.length_s else 1)
         gape.update(step_s, measures.lip_gap >= wide if measures else None)
+        self._excuse.update(
+            step_s, measures and (gape.holds or laughter(measures) >= _PLAIN_LAUGHTER)
+        )
         self.yawning = reached(gape.length_s, self._settings.yawn_s)
         began = self.yawning and not was_yawning
         self.yawns += began

@@ -36,10 +36,11 @@ class Forward:
     def _weight_after(self, steady_s: float) -> float:
         return -self._memory_s * math.expm1(-steady_s / self._memory_s)
 
-    def learn(self, step_s: float, direction: complex) -> None:
-        """Count a step in which the head pointed this way."""
+    def learn(self, step_s: float, direction: complex) -> bool:
+        """Count a step in which the head pointed this way. True if this makes it the road."""
         if self._fixed or not step_s:
-            return
+            return False
+        before = self._road
         gain_s = self._weight_after(step_s)
         kept = 1 - gain_s / self._memory_s
         habit, nearest_deg = None, _RADIUS_DEG
@@ -61,6 +62,7 @@ class Forward:
             self._road = habit
         if self._road:
             self.direction = self._road.direction
+        return self._road is not before
 
     def _new_habit(self, direction: complex) -> _Habit:
         if len(self._habits) == _MAX_HABITS:

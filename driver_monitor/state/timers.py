@@ -93,6 +93,6 @@ class Tally:
         times_s = self._times_s
         if happened:
             times_s.append(self._now_s)
-        while times_s and reached(self._now_s - times_s[0], self._span_s):
+        while times_s and self._now_s - times_s[0] >= self._span_s - _ROUNDING_S:
             times_s.popleft()
         self.count = len(times_s)

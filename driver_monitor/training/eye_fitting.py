@@ -11,7 +11,7 @@ from driver_monitor.training.forest.descent import descend
 
 BATCH = 96
 CHANNELS = (16, 24, 32, 48)
-_PEAK_RATE, _DECAY = 4e-3, 0.05
+_PEAK_RATE, _DECAY = 7e-3, 0.06
 
 Batch = tuple[Floats, Floats]
 """Standardised patches, shape (BATCH, 24, 24), and how well each class would explain the label."""

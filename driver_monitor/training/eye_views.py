@@ -101,7 +101,7 @@ def vary(patches: Sequence[Grey], rng: np.random.Generator) -> Iterator[Grey]:
     """The network's view of each wide patch: misplaced, mirrored, relit, and some with glasses."""
     count = len(patches)
     steps = np.exp(rng.normal(0.03, 0.13, count) + 1j * rng.normal(0, 0.12, count))
-    centres = _MIDDLE * (1 + 1j) + rng.normal(0, SHIFT, 2 * count).view(complex)
+    centres = _MIDDLE * (1 + 1j) + rng.normal(0, 2, 2 * count).view(complex)
     gains = np.exp(rng.normal(-0.1, 0.3, count))
     offsets = _EYE_MEAN * (1 - gains) + rng.normal(0, 14, count)
     grain = rng.standard_normal((count, EYE_PX, EYE_PX), np.float32)
@@ -114,7 +114,7 @@ def vary(patches: Sequence[Grey], rng: np.random.Generator) -> Iterator[Grey]:
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        if glasses < GL:
+        if glasses < 0.3:
             view = _behind_glasses(view, rng)
         if blur < 0.25:
             view = cv2.GaussianBlur(view, (5, 5), 0.5 + 2 * blur)
@@ -134,6 +134,3 @@ def _behind_glasses(view: Grey, rng: np.random.Generator) -> Grey:
     for x, y, size in rng.random((rng.integers(4), 3)).tolist():
         cv2.circle(glints, (int(x * EYE_PX), int(y * EYE_PX)), int(1 + 2.5 * size**2), (255,), -1)
     return cv2.add(view, cv2.GaussianBlur(glints, (5, 5), 0.9))
-
-
-SHIFT, GL = 1.8, 0.25

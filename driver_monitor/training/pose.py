@@ -14,9 +14,11 @@ from driver_monitor.face.geometry import LANDMARKS, as_pairs, mirrored, upright
 from driver_monitor.training.augment import jitter
 from driver_monitor.training.readable import readable_faces
 
-_RIDGE = 3e-5  # In face widths squared. Chosen by leaving out one person at a time.
+_RIDGE = 1e-5  # In face widths squared. Chosen by leaving out one person at a time.
 _TRACKED_FITS = 3  # A tracked frame's landmarks are noisier than a still's, so both are learned.
 _MIN_FACES = 10
+# Lids follow the gaze, and so would help, but then each blink would read as a nod of 20°.
+_UPPER_LIDS = [37, 38, 43, 44]
 
 
 class Posed(NamedTuple):
@@ -65,7 +67,9 @@ def fit_pose(
             labels += [(yaw_deg, pitch_deg, weight), (-yaw_deg, pitch_deg, weight)]
     if len(shapes) < _MIN_FACES * 2 * (1 + _TRACKED_FITS):
         raise InputError(f"fewer than {_MIN_FACES} faces could be read: add more")
-    features = as_pairs(upright(np.array(shapes, complex))).reshape(len(shapes), -1)
+    points = upright(np.array(shapes, complex))
+    points[:, _UPPER_LIDS] = 0
+    features = as_pairs(points).reshape(len(shapes), -1)
     table = np.array(labels)
     angles, shares = table[:, :2], table[:, 2] / table[:, 2].sum()
     centred = features - (mean := shares @ features)

@@ -1,0 +1,174 @@
+"""Drives made of photographs of people whom no model was trained on."""
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.eyes import covered, looped, recordings
+from driver_monitor import Monitor, Settings
+from driver_monitor.camera.images import read_image
+from driver_monitor.camera.video import read_video
+from driver_monitor.training.datasets.eyes import read_eye_data
+from driver_monitor.training.eye_scores import accuracy, answer_faces
+from recipes.split_state_data import faces
+from tests.state.drives import onsets
+from tests.support import (
+    command,
+    face_in_frame,
+    json_lines,
+    listen,
+    started,
+    until,
+    write_image,
+    write_video,
+)
+
+EMPTY = np.full((480, 640), 90, np.uint8)
+
+
+@pytest.fixture(scope="module")
+def unseen(data):
+    def paths(wanted):
+        return [path for part, label, path in faces(data) if (part, label) == ("test", wanted)]
+
+    return {label: paths(label) for label in ("open", "closed", "awake")}
+
+
+@pytest.fixture(scope="module")
+def awake(unseen):
+    return face_in_frame(unseen["open"][0])
+
+
+@pytest.fixture(scope="module")
+def shut(unseen):
+    return face_in_frame(unseen["closed"][0])
+
+
+class Camera:
+    """Shows pictures to a monitor, each frame with fresh noise."""
+
+    def __init__(self, monitor, fps):
+        self.monitor, self.fps, self.index = monitor, fps, 0
+        self._noise = np.random.default_rng(0).integers(0, 5, (7, 480, 640), np.uint8)
+
+    def show(self, seconds, picture):
+        states = []
+        for count in range(round(seconds * self.fps)):
+            frame = cv2.add(picture, self._noise[self.index % 7])
+            self.now = self.monitor.process(frame, round(self.index * 1e9 / self.fps))
+            self.index += 1
+            states.append((count / self.fps, self.now))
+        return states
+
+
+@pytest.mark.parametrize("fps", [10, 30, 60])
+def test_a_driver_falls_asleep_slumps_out_of_view_and_wakes(monitor, awake, shut, fps):
+    camera = Camera(monitor, fps)
+    assert set(onsets(camera.show(2, awake), "drowsiness")) == {"alert"}
+    assert onsets(camera.show(6.5, shut), "drowsiness") == pytest.approx(
+        {"alert": 0, "microsleep": 1, "sleep": 3, "unresponsive": 6}, abs=1.001 / fps
+    )
+    gone = {(s.status, s.drowsiness.level, s.drowsiness.held) for _, s in camera.show(2, EMPTY)}
+    assert gone == {("no_face", "unresponsive", True)}
+    camera.show(1, awake)
+    assert (camera.now.drowsiness.level, camera.now.events.microsleeps) == ("alert", 1)
+
+
+def test_a_driver_who_is_filmed_from_the_side_looks_away_and_back(data, monitor):
+    def turned(pan):
+        return face_in_frame(next((data / "pointing04").glob(f"person071??+0{pan}.jpg")))
+
+    camera = Camera(monitor, 10)
+    camera.show(11, turned("+30"))
+    assert onsets(camera.show(4, turned("-15")), "attention") == pytest.approx(
+        {"attentive": 0, "distracted": 3}, abs=0.101
+    )
+    camera.show(1, turned("+30"))
+    assert (camera.now.attention.level, camera.now.events.distractions) == ("attentive", 1)
+
+
+def test_only_a_reset_clears_an_alarm(monitor, shut):
+    Camera(monitor, 10).show(1.5, shut)
+    states = [
+        monitor.process(EMPTY, 0),
+        monitor.process(EMPTY[:240], 1),
+        monitor.process(EMPTY, 3600 * 10**9),
+        monitor.without_frame("camera_lost"),
+    ]
+    assert {(s.drowsiness.level, s.drowsiness.held, s.events.microsleeps) for s in states} == {
+        ("microsleep", True, 1)
+    }
+    monitor.reset()
+    state = monitor.without_frame("starting")
+    assert (state.drowsiness.level, state.events.microsleeps) == ("unknown", 0)
+
+
+def test_the_daemons_last_message_holds_the_alarm_and_watch_shows_it(tmp_path, shut, endpoint):
+    image = write_image(tmp_path / "shut.png", shut)
+    with (
+        listen(endpoint) as subscriber,
+        started("watch", "--endpoint", endpoint, "--until-stopped") as watch,
+        started("run", "--source", image, "--endpoint", endpoint, "--loop") as daemon,
+    ):
+        while "SLEEP" not in (line := watch.stdout.readline()):
+            assert line
+        daemon.terminate()
+        last = until(subscriber, "stopped")[-1]
+        assert "SLEEP (HELD)" in watch.stdout.read()
+    assert (last.drowsiness.held, last.events.microsleeps, last.eyes) == (True, 1, None)
+
+
+def test_a_loop_does_not_join_its_closures(tmp_path, awake, shut, endpoint):
+    clip = write_video(tmp_path / "clip.mp4", [shut] * 4 + [awake] * 6 + [shut] * 4)
+    with (
+        listen(endpoint) as subscriber,
+        started("run", "--source", clip, "--endpoint", endpoint, "--loop"),
+    ):
+        states = [until(subscriber, "ok")[-1] for _ in range(45)]
+    # Each closure's first frame is at 0 s, so one that ran across the cut would have 7 above it.
+    timed = "".join("x" if state.eyes.closed_s else " " for state in states)
+    assert max(map(len, timed.split())) == 3
+
+
+def test_analyze_counts_for_each_recording(tmp_path, awake, shut):
+    first = write_video(tmp_path / "a.mp4", [awake] * 5 + [shut] * 15, fps=10)
+    second = write_video(tmp_path / "b.mp4", [awake] * 2, fps=10)
+    lines = json_lines(command("analyze", first, second, "--output", "-").stdout)
+    assert [line["events"]["microsleeps"] for line in lines] == [0] * 15 + [1] * 5 + [0] * 2
+
+
+def test_unseen_faces_eyes_are_read(unseen):
+    data = read_eye_data([])._replace(faces={label: unseen[label] for label in ("open", "closed")})
+    assert accuracy(answer_faces(data, Settings(emotion={"enabled": False}))) >= 0.95
+
+
+def test_unseen_drivers_who_laugh_and_scowl_are_awake(unseen, monitor):
+    closed = []
+    for name, frames in recordings(unseen["awake"]):
+        assert looped(monitor, frames, 3)[-1].events.microsleeps == 0, name
+        closed += [monitor.process_still(frame).eyes.state == "closed" for frame in frames]
+    assert np.mean(closed) <= 0.03
+
+
+def test_closed_eyes_behind_sunglasses_are_unknown(unseen):
+    monitor = Monitor(Settings(face={"publish_landmarks": True}))
+    states = []
+    for picture in map(read_image, unseen["closed"][:20]):
+        if face := monitor.process_still(picture).face:
+            states.append(monitor.process_still(covered(picture, face.landmarks, 15)))
+    read = [state.eyes.state for state in states if state.eyes]
+    assert len(read) >= 10
+    assert set(read) == {"unknown"}
+
+
+def test_a_blink_is_not_a_nod(data, monitor):
+    states = [
+        monitor.process(*frame) for frame in read_video(data / "clips/expressions-glasses.mp4")
+    ]
+    pitch_deg = {
+        name: np.mean([state.head.pitch_deg for state in states if state.eyes.state == name])
+        for name in ("open", "closed")
+    }
+    assert pitch_deg["closed"] == pytest.approx(pitch_deg["open"], abs=8)
+    assert (states[-1].events.microsleeps, states[-1].events.yawns) == (0, 0)
+    assert states[-1].eyes.blinks_per_min in range(11, 17)
