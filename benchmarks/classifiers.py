@@ -24,8 +24,7 @@ def papers_protocol(data: Path, name: str) -> list[float]:
 def unseen_drivers(data: Path, name: str, recipe: str) -> float:
     """The mean of four folds, each without two drivers."""
     own = study(classifier=name, recipe=recipe, without=HELD_OUT)
-    sets = ["fer2013", *["genki4k"] * (recipe == "distilled"), "pointing04"]
-    others = [data / folder for folder in sets]
+    others = [data / "fer2013", data / "pointing04"]
     folds = own.judge_recipe([data / "kmu-fed"], "test", others, 4, by_person=True)["folds"]
     return sum(folds) / len(folds)
 

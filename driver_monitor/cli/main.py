@@ -1,27 +1,35 @@
-"""The `driver-monitor` command. Each subcommand imports what it needs only when it runs."""
+"""The `driver-monitor` command. A subcommand imports what it needs only when it runs."""
 
 import os
 import sys
+from importlib import import_module
 
 import click
 
-from driver_monitor.cli.analyze import analyze
 from driver_monitor.cli.common import print_error
-from driver_monitor.cli.evaluate import evaluate
-from driver_monitor.cli.eyes import evaluate_eyes, train_eyes
-from driver_monitor.cli.run import run
-from driver_monitor.cli.schema import schema
-from driver_monitor.cli.train import train
-from driver_monitor.cli.train_pose import train_pose
-from driver_monitor.cli.watch import watch
 from driver_monitor.errors import MonitorError
 
-train.add_command(train_eyes)
-train.add_command(train_pose)
+# Each is a function in the module of its name.
+COMMANDS = (
+    "run", "watch", "preview", "doctor", "analyze", "schema", "keys",
+    "train", "evaluate", "evaluate-eyes",
+)  # fmt: skip
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(import_module(f"driver_monitor.cli.{name}"), name)
+        return command
 
 
 @click.group(
-    commands=[run, watch, analyze, schema, train, evaluate, evaluate_eyes],
+    cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Example: driver-monitor run --source demo",
 )

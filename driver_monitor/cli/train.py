@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from driver_monitor.cli.common import PATH, config_option
+from driver_monitor.cli.common import PATH, config_option, use_one_thread
 from driver_monitor.cli.learning import (
     fitting_options,
     note,
@@ -17,7 +17,7 @@ from driver_monitor.cli.learning import (
 )
 from driver_monitor.expression.catalogue import SUFFIXES, ClassifierName
 
-model_option = partial(
+_model_option = partial(
     output_option, "--output", "output", required=True, help="The model file to write."
 )
 
@@ -37,7 +37,7 @@ def train() -> None:
 
 @train.command(epilog="Example: driver-monitor train landmarks faces/ --output landmarks.dat")
 @click.argument("faces", type=PATH)
-@model_option(".dat")
+@_model_option(".dat")
 @_count_option("--levels", 14, "Steps of the cascade.")
 @_count_option("--trees", 140, "Trees at each level.", 1000)
 @_count_option("--views", 320_000, "Random views to fit on. Each takes 40 kB of memory.")
@@ -56,7 +56,7 @@ def landmarks(faces: Path, output: Path, seed: int, **size: int) -> None:
 )
 @click.argument("faces", type=PATH)
 @click.argument("backgrounds", type=PATH)
-@model_option(".npz")
+@_model_option(".npz")
 @_count_option("--views", 240_000, "Fits to learn from.")
 @config_option
 @seed_option
@@ -82,6 +82,49 @@ def verifier(
     save_model(output, KIND, arrays, {"views": views, "seed": seed, **people})
 
 
+@train.command(epilog="Example: driver-monitor train eyes cew/ mrl/ --output eyes.npz")
+@click.argument("data", nargs=-1, required=True, type=PATH)
+@_model_option(".npz")
+@click.option(
+    "--steps", type=click.IntRange(1), default=30_000, show_default=True, help="Batches to fit on."
+)
+@config_option
+@seed_option
+def eyes(data: tuple[Path, ...], output: Path, steps: int, config: Path | None, seed: int) -> None:
+    """Fit the eye network on faces in folders named open, closed, hidden and awake, and on MRL."""
+    use_one_thread()
+    from driver_monitor.config import load_settings
+    from driver_monitor.face.eye_network import KIND
+    from driver_monitor.face.finder import Finder
+    from driver_monitor.model_file import save_model
+    from driver_monitor.training.datasets.eyes import read_eye_data
+    from driver_monitor.training.eyes import fit_eyes
+
+    arrays = fit_eyes(
+        read_eye_data(list(data)), Finder(load_settings(config).face), steps, seed, note
+    )
+    save_model(output, KIND, arrays, {"steps": steps, "seed": seed})
+    click.echo(f"{output}: {sum(array.size for array in arrays.values())} parameters")
+
+
+@train.command(epilog="Example: driver-monitor train pose heads.csv --output pose.npz")
+@click.argument("heads", type=PATH)
+@_model_option(".npz")
+@config_option
+@seed_option
+def pose(heads: Path, output: Path, config: Path | None, seed: int) -> None:
+    """Fit the head pose on a CSV file with the columns path, yaw_deg and pitch_deg."""
+    use_one_thread()
+    from driver_monitor.config import load_settings
+    from driver_monitor.face.finder import Finder
+    from driver_monitor.face.pose import KIND
+    from driver_monitor.model_file import save_model
+    from driver_monitor.training.pose import fit_pose, read_poses
+
+    arrays = fit_pose(read_poses(heads), Finder(load_settings(config).face), seed, note)
+    save_model(output, KIND, arrays, {"seed": seed})
+
+
 def _add_classifier(name: ClassifierName, what: str) -> None:
     example = f"driver-monitor train {name} fer2013/ my-drivers.csv --output my{SUFFIXES[name]}"
 
@@ -91,7 +134,7 @@ def _add_classifier(name: ClassifierName, what: str) -> None:
         epilog=f"Example: {example}",
     )
     @click.argument("data", nargs=-1, required=True, type=PATH)
-    @model_option(SUFFIXES[name])
+    @_model_option(SUFFIXES[name])
     @fitting_options
     def fit(data: tuple[Path, ...], output: Path, **options: Any) -> None:
         require_train_extra()

@@ -7,10 +7,10 @@ import torch
 
 from driver_monitor import InputError
 from driver_monitor.config import OnnxSettings
-from driver_monitor.expression.emotions import EMOTIONS, NO_SMILE
+from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.network import LANDMARK_INPUTS, Network
 from driver_monitor.training.classifiers import load_recipe
-from driver_monitor.training.cnn.export import export
+from driver_monitor.training.cnn.export import Calibrated, export
 from driver_monitor.training.cnn.fitting import pretrain, train
 from driver_monitor.training.cnn.svm import Svm
 
@@ -67,19 +67,20 @@ def test_the_seed_decides_the_network(examples, faces):
     assert answers(1) == answers(1) != answers(2)
 
 
-def test_a_teacher_labels_the_faces_that_only_do_not_smile(faces, tmp_path):
+def test_a_network_follows_its_teacher_and_not_the_labels(faces, tmp_path):
     from transformers import ResNetConfig, ResNetModel
 
     ResNetModel(ResNetConfig(embedding_size=8, hidden_sizes=[16], depths=[1])).save_pretrained(
         tmp_path
     )
-    unlabelled = [replace(face, sample=replace(face.sample, label=NO_SMILE)) for face in faces[:5]]
-    taught = recipe("fused", f"teacher={tmp_path}", "min_steps=5", "teacher_epochs=1")
-    _, _, _, labelled = pretrain((*faces, *unlabelled), taught, seed=0)
-    assert len(labelled) == len(faces) + 5
-    votes = np.array([example.sample.target for example in labelled[-5:]])
-    assert votes.sum(axis=1) == pytest.approx(1)
-    assert set(votes.argmax(axis=1)) <= {0, 1, 2}  # The emotions that the teacher was shown.
+
+    def surest(share):
+        """This teacher is too small to learn much, so it is never sure."""
+        changes = f"teacher={tmp_path}", f"teacher_share={share}", "teacher_epochs=1"
+        network, _, triplets = pretrain(tuple(faces), recipe("fused", *changes), seed=0)
+        return max(in_torch(Calibrated(network, 1), triplets, face).max() for face in faces)
+
+    assert surest(1) < 0.5 < surest(0)
 
 
 def test_a_few_drivers_teach_what_the_strangers_never_show(faces):

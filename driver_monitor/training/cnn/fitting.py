@@ -5,7 +5,6 @@ A teacher may guide both stages. The SVM and the calibration come last.
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -68,7 +67,7 @@ def train(
     """The network before its export, a batch of its inputs, and its triplets."""
     examples, held_out = hold_out(examples, seed)
     base = mostly_strangers(examples)
-    network, teacher, triplets, labelled = pretrain(tuple(base), recipe, seed)
+    network, teacher, triplets = pretrain(tuple(base), recipe, seed)
 
     torch.manual_seed(seed)
     network, teacher = deepcopy(network), deepcopy(teacher)
@@ -76,7 +75,7 @@ def train(
     others = [example for example in examples if example not in first]
     if others:
         recipe = recipe.for_tuning()
-    draws = draw_faces(labelled + others, recipe, np.random.default_rng(seed))
+    draws = draw_faces(base + others, recipe, np.random.default_rng(seed))
     if len(np.unique(draws.targets.argmax(axis=1))) < 2:
         raise InputError("all the faces show one emotion: give two or more")
     batches = Batches(draws, network.needs, triplets, recipe)
@@ -97,39 +96,28 @@ def train(
 @lru_cache(maxsize=1)
 def pretrain(
     base: tuple[Example, ...], recipe: NetworkRecipe, seed: int
-) -> tuple[Net, Teacher | None, Integers, list[Example]]:
-    """The long first stage, with the examples as it labelled them. Folds of drivers share it."""
+) -> tuple[Net, Teacher | None, Integers]:
+    """The long first stage. Folds of drivers share it."""
     torch.manual_seed(seed)
-    rng, examples, teacher = np.random.default_rng(seed), list(base), None
+    rng, teacher = np.random.default_rng(seed), None
+    draws = draw_faces(base, recipe, rng)
     if recipe.teacher:
         teacher = Teacher(recipe.teacher).to(best_device())
-        batches = Batches(draw_faces(examples, recipe, rng), None, _NO_TRIPLETS, recipe)
+        batches = Batches(draws, None, _NO_TRIPLETS, recipe)
         _fit_layers(teacher, batches, recipe.teacher_epochs, 1, recipe)
-        examples = _labelled_by(teacher, examples)
-    draws = draw_faces(examples, recipe, rng)
     network = _build(recipe).to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     triplets = _NO_TRIPLETS
     if network.needs == "geometry":
         triplets = choose_triplets(draws.landmarks, draws.targets, rng)
     batches = Batches(draws, network.needs, triplets, recipe)
     _fit_layers(network, batches, recipe.epochs, 1, recipe, teacher)
-    return network, teacher, triplets, examples
+    return network, teacher, triplets
 
 
 def _build(recipe: NetworkRecipe) -> Net:
     if isinstance(recipe, CcnnRecipe):
         return Ccnn(recipe)
     return Glfcnn(recipe) if isinstance(recipe, GlfcnnRecipe) else Fused()
-
-
-def _labelled_by(teacher: Teacher, examples: Sequence[Example]) -> list[Example]:
-    """The examples, with the teacher's votes for those that have no emotion."""
-    unlabelled = [example for example in examples if example.sample.target is None]
-    votes = torch.tensor(_scores(teacher, unlabelled, _NO_TRIPLETS)).softmax(1).numpy()
-    return [example for example in examples if example.sample.target is not None] + [
-        replace(example, sample=replace(example.sample, votes=own))
-        for example, own in zip(unlabelled, votes, strict=True)
-    ]
 
 
 def _fit_layers(

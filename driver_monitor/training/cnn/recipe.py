@@ -25,10 +25,6 @@ class NetworkRecipe(Recipe):
     teacher_epochs: int = Field(default=14, ge=1)
     teacher_share: float = Field(default=0.7, ge=0, le=1)
 
-    def uses_no_smile(self, *, only_smiles: bool) -> bool:
-        """A teacher labels them."""
-        return bool(self.teacher)
-
     def for_tuning(self) -> "NetworkRecipe":
         """The second stage shows a few people often, and so changes their pictures more."""
         changes = {"source_balance": self.tuning_balance, "variation": self.tuning_variation}
