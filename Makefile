@@ -42,7 +42,7 @@ accuracy: .venv/dev
 
 models: .venv/dev .venv-mediapipe/ready
 	rm -rf build/faces build/backgrounds
-	$(BIN)/python -c 'import dlib; dlib.get_frontal_face_detector().save("models/detector.svm")'
+	$(BIN)/python -m recipes.detector models/detector.svm
 	$(PEER) -m recipes.label_faces "$(DM_DATA)" build/faces
 	$(BIN)/python -m recipes.backgrounds build/faces build/backgrounds
 	$(BIN)/driver-monitor train landmarks build/faces/train --output models/landmarks.dat

@@ -75,9 +75,7 @@ def print_held(paths: list[Path]) -> None:
         onsets["laughing" if laughing else "other"].append(next(alarms_s, np.inf))
     for kind, found in onsets.items():
         on_time, late = (np.mean(np.array(found) <= limit_s) for limit_s in (1.04, 3.2))
-        print(
-            f"{len(found)} {kind} closed faces held: {on_time:.1%} alarm at 1 s, {late:.1%} by 3.2 s"
-        )
+        print(f"{len(found)} {kind} closed faces: {on_time:.1%} alarm at 1 s, {late:.1%} by 3.2 s")
 
 
 def main(data: Path, part: Path) -> None:

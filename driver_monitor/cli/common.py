@@ -6,10 +6,11 @@ from pathlib import Path
 
 import click
 
-from driver_monitor.errors import InputError
+from driver_monitor.errors import InputError, MonitorError
 from driver_monitor.expression.catalogue import SUFFIXES
 
 PATH = click.Path(path_type=Path, readable=False)
+HELP_OPTIONS = {"help_option_names": ["-h", "--help"]}
 
 config_option = click.option("--config", type=PATH, metavar="F", help="A TOML file of settings.")
 classifier_option = click.option(
@@ -30,6 +31,21 @@ def leave_out_openssl() -> None:
 def print_error(error: Exception) -> None:
     """One line on standard error."""
     click.echo(f"driver-monitor: {' '.join(str(error).splitlines())}", err=True)
+
+
+def run_command(command: click.Command, name: str) -> None:
+    """Run a program, and turn a failure that the user can put right into one line."""
+    # OpenCV and FFmpeg would print their own account of a bad file beside ours.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    try:
+        command(prog_name=name)
+    except MonitorError as error:
+        print_error(error)
+        sys.exit(error.exit_code)
+    except OSError as error:
+        print_error(error)
+        sys.exit(1)
 
 
 class Problems:

@@ -1,13 +1,10 @@
 """The `driver-monitor` command. A subcommand imports what it needs only when it runs."""
 
-import os
-import sys
 from importlib import import_module
 
 import click
 
-from driver_monitor.cli.common import print_error
-from driver_monitor.errors import MonitorError
+from driver_monitor.cli.common import HELP_OPTIONS, run_command
 
 # Each is a function in the module of its name.
 COMMANDS = (
@@ -30,7 +27,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings=HELP_OPTIONS,
     epilog="Example: driver-monitor run --source demo",
 )
 @click.version_option(package_name="driver-monitor")
@@ -39,15 +36,5 @@ def cli() -> None:
 
 
 def main() -> None:
-    """Run a command, and turn a failure that the user can put right into one line."""
-    # OpenCV and FFmpeg would print their own account of a bad file beside ours.
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    try:
-        cli(prog_name="driver-monitor")
-    except MonitorError as error:
-        print_error(error)
-        sys.exit(error.exit_code)
-    except OSError as error:
-        print_error(error)
-        sys.exit(1)
+    """The `driver-monitor` program."""
+    run_command(cli, "driver-monitor")

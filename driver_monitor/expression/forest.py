@@ -38,10 +38,13 @@ class Forest:
 
     def __call__(self, landmarks: Points) -> Floats:
         """Probabilities, shape (..., 7), for landmarks, shape (68,) or (faces, 68)."""
-        features = triplet_features(facing_right(landmarks), self.triplets, RATIOS)
-        votes = self.tree_weights @ self.trees.predict(features @ self.combinations)
+        votes = self.tree_weights @ self.trees.predict(self.inputs(landmarks))
         shares = softmax(np.log(votes + _LEAST_SHARE, dtype=np.float64) * self.sharpness)
         return softmax(np.log(shares + _LEAST_SHARE).reshape(*shares.shape[:-2], -1) @ self.routes)
+
+    def inputs(self, landmarks: Points) -> Floats:
+        """What the trees compare."""
+        return triplet_features(facing_right(landmarks), self.triplets, RATIOS) @ self.combinations
 
     def read(self, face: FaceView) -> Floats:
         """Probabilities for one face."""

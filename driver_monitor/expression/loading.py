@@ -11,6 +11,12 @@ from driver_monitor.expression.interface import Classifier
 from driver_monitor.model_file import SHIPPED
 
 
+def model_path(settings: Settings) -> Path:
+    """The classifier's file."""
+    name = settings.classifier
+    return settings.emotion.model or SHIPPED / f"{name}{SUFFIXES[name]}"
+
+
 def load_classifier(settings: Settings) -> Classifier:
     """The classifier for the daemon, which publishes seven emotions."""
     classifier = load_any_classifier(settings)
@@ -25,7 +31,7 @@ def load_classifier(settings: Settings) -> Classifier:
 def load_any_classifier(settings: Settings, path: Path | None = None) -> Classifier:
     """The settings' kind of classifier, from `path` if that is given. It may know only smiles."""
     name = settings.classifier
-    path = path or settings.emotion.model or SHIPPED / f"{name}{SUFFIXES[name]}"
+    path = path or model_path(settings)
     if path.suffix in set(SUFFIXES.values()) - {SUFFIXES[name]}:
         raise InputError(
             f"{path} is not a {name} model, which ends in {SUFFIXES[name]}: "

@@ -64,11 +64,20 @@ class Network:
 
     def read(self, face: FaceView) -> Floats:
         """Each emotion's probability."""
+        shares: Floats = self._session.run(None, self._feed(face))[0][0].astype(np.float64)
+        return shares / shares.sum()  # type: ignore[no-any-return]
+
+    def profile(self, folder: Path) -> Path:
+        """The file with onnxruntime's account of each node, in one run of the graph as stored."""
+        session = _open_session(self._model, OnnxSettings(), folder / "profile")
+        session.run(None, self._feed(_AnyFace()))
+        return Path(session.end_profiling())
+
+    def _feed(self, face: FaceView) -> dict[str, NDArray[Any]]:
         feed: dict[str, NDArray[Any]] = {"patch": face.patch[None]}
         for name, describe in self._inputs.items():
             feed[name] = describe(face.landmarks, self._triplets)[None]
-        shares: Floats = self._session.run(None, feed)[0][0].astype(np.float64)
-        return shares / shares.sum()  # type: ignore[no-any-return]
+        return feed
 
     def save(self, path: Path) -> None:
         """Write the model file."""
@@ -83,7 +92,7 @@ class _AnyFace:
     patch: Grey = np.random.default_rng(0).integers(256, size=(64, 64), dtype=np.uint8)
 
 
-def _open_session(model: Path | bytes, settings: OnnxSettings) -> Any:
+def _open_session(model: Path | bytes, settings: OnnxSettings, profile: Path | None = None) -> Any:
     require_extra("onnx", "onnxruntime")
     # Its official builds keep a device's identifier and report to Microsoft unless told not to.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -95,6 +104,10 @@ def _open_session(model: Path | bytes, settings: OnnxSettings) -> Any:
     options.intra_op_num_threads, options.inter_op_num_threads = settings.threads, 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+    if profile:
+        options.enable_profiling, options.profile_file_prefix = True, str(profile)
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.add_session_config_entry("session.disable_prepacking", "1")
     providers = _PROVIDERS[settings.provider]
     if providers[0] not in onnxruntime.get_available_providers():
         raise InputError(

@@ -1,5 +1,7 @@
 """dlib's HOG detector, run on no more pixels than the wanted face size needs."""
 
+import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -9,7 +11,10 @@ from driver_monitor.arrays import Grey
 from driver_monitor.face.geometry import Placement
 from driver_monitor.model_file import SHIPPED, check_model_path, damaged
 
+FILTERS = SHIPPED / "detector.svm"  # dlib's frontal face detector, set to scan at one scale.
+
 _WINDOW_PX = 80
+_MIN_LEVEL_PX = 64
 # Far below dlib's own threshold of 0, which misses most turned heads. The verifier sorts them out.
 _MIN_SCORE = -1.2
 # The roll that each of dlib's five filters was trained for: front, left, right, and two tilts.
@@ -42,34 +47,46 @@ class Candidate(NamedTuple):
     score: float
 
 
+def ladder(smallest: float, largest: float, step: float) -> list[float]:
+    """Face sizes to scan for. Each also gives weak candidates for faces a fifth off."""
+    return [smallest * step**rung for rung in range(math.ceil(math.log(largest / smallest, step)))]
+
+
+def level_shapes(shape: tuple[int, ...], sizes: Sequence[float]) -> list[tuple[int, int]]:
+    """What a picture is shrunk to for each size, as long as a face still fits in it."""
+    shapes = ((round(shape[0] * _WINDOW_PX / s), round(shape[1] * _WINDOW_PX / s)) for s in sizes)
+    return [level for level in shapes if min(level) >= _MIN_LEVEL_PX]
+
+
 class Detector:
     """Proposes places where a face may be."""
 
     def __init__(self) -> None:
-        # The filters of dlib.get_frontal_face_detector(), which takes 0.3 s to unpack them.
-        path = SHIPPED / "detector.svm"
-        check_model_path(path)
+        check_model_path(FILTERS)
         try:
-            self._hog = dlib.fhog_object_detector(str(path))
+            self._hog = dlib.fhog_object_detector(str(FILTERS))
         except RuntimeError as error:
-            raise damaged(path, "it is not a whole dlib detector") from error
+            raise damaged(FILTERS, "it is not a whole dlib detector") from error
 
-    def __call__(self, picture: Grey, area: Area, min_size: float) -> list[Candidate]:
-        """Candidates of about `min_size` pixels or more in an area, likeliest first."""
+    def __call__(self, picture: Grey, area: Area, sizes: Sequence[float]) -> list[Candidate]:
+        """Candidates in an area, of about these rising sizes, likeliest first and each once."""
+        kept: list[Candidate] = []
+        for candidate in sorted(self._scan(picture, area, sizes), key=lambda one: -one.score):
+            if not any(candidate.placement.same_face(other.placement) for other in kept):
+                kept.append(candidate)
+        return kept
+
+    def _scan(self, picture: Grey, area: Area, sizes: Sequence[float]) -> Iterator[Candidate]:
         left, top, right, bottom = (max(0, round(edge)) for edge in area)
-        part = picture[top:bottom, left:right]
-        scale = _WINDOW_PX / min_size
-        if min(part.shape) * scale < _WINDOW_PX / 2:
-            return []
-        # Bilinear sampling down to twice the size and then halving costs a fraction of an area
-        # filter at an odd ratio, and still averages the sensor's noise.
-        height, width = (round(side * scale) for side in part.shape)
-        if scale < 0.5:
-            part = cv2.resize(part, (2 * width, 2 * height))
-        boxes, scores, filters = self._hog.run(cv2.resize(part, (width, height)), 0, _MIN_SCORE)
-        candidates = []
-        for box, score, index in zip(boxes, scores, filters, strict=True):
-            centre = complex(left, top) + complex(box.dcenter().x, box.dcenter().y) / scale
-            axis = box.width() / scale * _FILTER_ROLL[int(index)]
-            candidates.append(Candidate(Placement(centre, axis), score))
-        return candidates
+        level = part = picture[top:bottom, left:right]
+        for size, (height, width) in zip(sizes, level_shapes(part.shape, sizes), strict=False):
+            scale = _WINDOW_PX / size
+            # Bilinear sampling down to twice the size and then halving costs a fraction of an area
+            # filter at an odd ratio, and still averages the sensor's noise.
+            if 2 * width < level.shape[1]:
+                level = cv2.resize(level, (2 * width, 2 * height))
+            level = cv2.resize(level, (width, height))
+            for box, score, index in zip(*self._hog.run(level, 0, _MIN_SCORE), strict=True):
+                centre = complex(left, top) + complex(box.dcenter().x, box.dcenter().y) / scale
+                axis = box.width() / scale * _FILTER_ROLL[int(index)]
+                yield Candidate(Placement(centre, axis), score)

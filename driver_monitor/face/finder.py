@@ -1,6 +1,7 @@
 """Finds and fits faces in a single picture. It remembers nothing."""
 
 import math
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from driver_monitor.arrays import Grey, Points
 from driver_monitor.config import FaceSettings
 from driver_monitor.face.crop import CROP_PX, Crop, cut
-from driver_monitor.face.detector import Area, Detector
+from driver_monitor.face.detector import Area, Detector, ladder
 from driver_monitor.face.geometry import LANDMARKS, Placement, mirrored, unturned_size
 from driver_monitor.face.patch import align
 from driver_monitor.face.predictor import Predictor
@@ -33,6 +34,7 @@ _CROP_STARTS = [
 ]  # fmt: skip
 _POLISH_STARTS = [(0.01, 1.02), (-0.01, 0.98), (0.01j, 1 + 0.02j), (-0.01j, 1 - 0.02j)]
 _MAX_CANDIDATES = 8
+_STILL_STEP, _COARSE_RUNG = 2**0.25, 4
 _AVERAGED_FITS = 3
 
 
@@ -75,6 +77,11 @@ class Finder:
         """The smallest face to look for, in pixels."""
         return max(SMALLEST_FACE_PX, self._settings.min_size * min(picture.shape))
 
+    def still_sizes(self, picture: Grey) -> list[float]:
+        """The sizes to scan a picture for that gets no second try."""
+        smallest = self.min_size(picture)
+        return ladder(smallest, 2 * max(smallest, *picture.shape), _STILL_STEP)
+
     def fit(self, picture: Grey, near: Placement, recent: Face | None = None) -> Face:
         """Landmarks for whatever lies at a place, face or not.
 
@@ -107,18 +114,18 @@ class Finder:
     def search(
         self,
         picture: Grey,
-        min_size: float,
+        sizes: Sequence[float],
         area: Area | None = None,
         skip: Placement | None = None,
     ) -> list[Face]:
-        """The verified faces in the region, largest first, apart from the one at `skip`."""
+        """Verified faces of about these sizes, largest first, apart from the one at `skip`."""
         region = self.region(picture)
         area = area or region.grown(min(picture.shape) / 4)
         faces: list[Face] = []
         known = [skip] if skip else []
         near_region = (
             candidate
-            for candidate in self._detect(picture, area, min_size)
+            for candidate in self._detect(picture, area, sizes)
             if region.grown(candidate.placement.size / 2).holds(candidate.placement.centre)
         )
         for candidate in islice(near_region, _MAX_CANDIDATES):
@@ -151,12 +158,12 @@ class Finder:
         return Face(landmarks, crop.placement, log_odds, crop, crop)
 
     def _largest(self, picture: Grey) -> Face | None:
-        smallest = self.min_size(picture)
+        smallest, sizes = self.min_size(picture), self.still_sizes(picture)
         # The coarse search costs a quarter of the full one.
-        coarse = self.search(picture, 2 * smallest)
+        coarse = self.search(picture, sizes[_COARSE_RUNG:])
         if coarse and coarse[0].placement.size >= 2 * smallest:
             return coarse[0]
-        if faces := self.search(picture, smallest) or coarse:
+        if faces := self.search(picture, sizes) or coarse:
             return faces[0]
         if min(picture.shape) < SMALLEST_FACE_PX:
             return None

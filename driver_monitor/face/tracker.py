@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from itertools import cycle
 
 from driver_monitor.arrays import Grey
-from driver_monitor.face.detector import Area
+from driver_monitor.face.detector import Area, ladder
 from driver_monitor.face.finder import Face, Finder
 from driver_monitor.face.geometry import Placement, unturned_size
 
@@ -13,8 +14,13 @@ _DOUBT_QUALITY = 0.8
 _FAST_MOVE = 0.12  # In face widths a frame. Beyond it, a second fit is more exact.
 _CHECK_S = 0.15  # The longest that a steady face goes unverified.
 
-_QUICK_SEARCH_S = 0.2  # For large faces, and around the seat.
-_FULL_SEARCH_S = 0.8
+_QUICK_SEARCH_S = 0.23  # For large faces, and around the seat.
+_FULL_SEARCH_S = 0.75  # It waits for the next quick one.
+# A stream gets another try, so it scans half as many sizes as a still. The quick search starts
+# from each of two sizes in turn, which fills the gaps.
+_STEP = 1.44
+_SMALL_SIZES = (1.1, 1.1 * _STEP)  # These are multiples of the smallest face.
+_QUICK_STARTS = (1.1 * _STEP**1.5, 1.1 * _STEP**2)
 _RIVAL_SEARCH_S = 1.5
 _RIVAL_SIZE = 1.12  # How much larger another face must be to be taken for the driver.
 _DETECTOR_REACH = 1.15  # Weak candidates come from faces this much smaller than were asked for.
@@ -32,6 +38,7 @@ class Tracker:
         self._tracking = False
         self._quick_due_s = self._full_due_s = self._rival_due_s = -math.inf
         self._check_due_s = -math.inf
+        self._quick_starts = cycle(_QUICK_STARTS)
         # The frame of the last search, and its driver.
         self._earlier: tuple[Grey, Face] | None = None
         self._leaning_since_s: float | None = None
@@ -90,20 +97,20 @@ class Tracker:
         """What each search finds, the cheapest first, so that a find spares the dearer ones."""
         smallest = self._finder.min_size(picture)
         if held:
-            size = max(smallest, 0.8 * held.placement.size)
-            yield from self._finder.search(picture, size, _around(held.placement, 1.1))
+            sizes = [max(smallest, share * held.placement.size) for share in (0.85, 0.85 * _STEP)]
+            yield from self._finder.search(picture, sizes, _around(held.placement, 1.1))
         self._rival_due_s = time_s + _RIVAL_SEARCH_S
-        yield from self._finder.search(picture, 2 * smallest)
+        yield from self._finder.search(picture, _from(next(self._quick_starts) * smallest, picture))
         if time_s >= self._full_due_s:
             self._full_due_s = time_s + _FULL_SEARCH_S
-            yield from self._finder.search(picture, smallest)
+            yield from self._finder.search(picture, [share * smallest for share in _SMALL_SIZES])
 
     def _rival(self, picture: Grey, face: Face, time_s: float) -> Face | None:
         """A larger face than the one followed. Only large ones matter, so the search is coarse."""
         self._rival_due_s = time_s + _RIVAL_SEARCH_S
         wanted = (1 if self._displaced else _RIVAL_SIZE) * unturned_size(face.landmarks)
         size = max(_DETECTOR_REACH * wanted, self._finder.min_size(picture))
-        rivals = self._finder.search(picture, size, skip=face.placement)
+        rivals = self._finder.search(picture, _from(size, picture), skip=face.placement)
         if not rivals or not self._outranks(rivals[0], face):
             self._leaning_since_s = None
             return None
@@ -119,9 +126,8 @@ class Tracker:
             return False
         picture, driver = self._earlier
         near = _around(rival.placement, 1.2)
-        others = self._finder.search(
-            picture, self._finder.min_size(picture), near, driver.placement
-        )
+        sizes = _from(self._finder.min_size(picture), picture)
+        others = self._finder.search(picture, sizes, near, driver.placement)
         nearest = min(
             others,
             key=lambda other: abs(other.placement.centre - rival.placement.centre),
@@ -136,6 +142,10 @@ class Tracker:
 
     def _has_returned(self, face: Face) -> bool:
         return self._displaced is not None and _in_seat(face.placement, self._displaced)
+
+
+def _from(size: float, picture: Grey) -> list[float]:
+    return ladder(size, 2 * min(picture.shape), _STEP)
 
 
 def _around(placement: Placement, widths: float) -> Area:

@@ -20,7 +20,7 @@ _SMILE_WIDTH, _LAUGH_WIDTH, _PARTED_LIPS = 0.92, 1.05, 0.07
 _SURELY_OPEN = -3.0
 _GAP_WEIGHT = 4.0
 _HYSTERESIS = 0.5
-_LAUGH_NARROWS = 2.5  # What a full laugh takes from the evidence of closure,
+_LAUGH_NARROWS = 3.5  # What a full laugh takes from the evidence of closure,
 _LAUGH_EXCUSES = 10.0  # and what it then takes from the evidence of sleep.
 
 

@@ -37,11 +37,11 @@ def write_predictor(path: Path, mean_shape: Points, levels: list[Level]) -> None
     """Save in version 1 of dlib's format, with leaves as `quantise` rounds them."""
     start = mean_shape.astype(np.complex64).view(np.float32)
     data = (
-        _integer(1)
+        integer(1)
         + _column_header(start)
         + b"".join(map(_real, start))
         + _list(_list(_trees(level)) for level in levels)
-        + _list(_list(map(_integer, level.anchors)) for level in levels)
+        + _list(_list(map(integer, level.anchors)) for level in levels)
         + _list(_list(_real(z.real) + _real(z.imag) for z in level.offsets) for level in levels)
     )
     path.write_bytes(sealed(data))
@@ -50,7 +50,7 @@ def write_predictor(path: Path, mean_shape: Points, levels: list[Level]) -> None
 def _trees(level: Level) -> Iterable[bytes]:
     for pairs, thresholds, leaves in zip(level.pairs, level.thresholds, level.leaves, strict=True):
         splits = (
-            _integer(first) + _integer(second) + _real(threshold)
+            integer(first) + integer(second) + _real(threshold)
             for (first, second), threshold in zip(pairs, thresholds, strict=True)
         )
         yield _list(splits) + _list(map(_leaf, leaves))
@@ -63,11 +63,11 @@ def _split(values: Floats) -> tuple[Floats, Integers]:
 
 def _leaf(values: Floats) -> bytes:
     mantissas, exponents = _split(values)
-    exponent = _integer(exponents.item())
-    return _column_header(values) + b"".join(_integer(m) + exponent for m in mantissas.tolist())
+    exponent = integer(exponents.item())
+    return _column_header(values) + b"".join(integer(m) + exponent for m in mantissas.tolist())
 
 
-def _integer(value: float) -> bytes:
+def integer(value: float) -> bytes:
     """A byte that holds the sign and the length, then the magnitude, low byte first."""
     magnitude = abs(int(value))
     length = max(1, (magnitude.bit_length() + 7) // 8)
@@ -76,13 +76,13 @@ def _integer(value: float) -> bytes:
 
 def _real(value: float) -> bytes:
     fraction, exponent = math.frexp(value)
-    return _integer(fraction * 2**24) + _integer(exponent - 24)
+    return integer(fraction * 2**24) + integer(exponent - 24)
 
 
 def _column_header(values: Floats) -> bytes:
-    return _integer(-len(values)) + _integer(-1)
+    return integer(-len(values)) + integer(-1)
 
 
 def _list(items: Iterable[bytes]) -> bytes:
     encoded = list(items)
-    return _integer(len(encoded)) + b"".join(encoded)
+    return integer(len(encoded)) + b"".join(encoded)

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from driver_monitor.arrays import Floats, Grey, Points
 from driver_monitor.face.crop import cut
-from driver_monitor.face.detector import Area, Detector
+from driver_monitor.face.detector import Area, Detector, ladder
 from driver_monitor.face.geometry import Placement, as_pairs, upright
 from driver_monitor.face.predictor import Predictor
 from driver_monitor.face.verifier import GRID, describe
@@ -104,7 +104,7 @@ def _on_backgrounds(backgrounds: Sequence[Grey], rng: np.random.Generator) -> It
         warp[:, 2] += side / 2 - np.array(centre)
         view = cv2.warpAffine(source, warp, (side, side), borderMode=cv2.BORDER_REFLECT)
         view = relight(view[:, :: rng.choice([1, -1])], rng)
-        for candidate in detector(view, Area(0, 0, side, side), 80):
+        for candidate in detector(view, Area(0, 0, side, side), ladder(80, side, 1.2)):
             for _ in range(3):
                 yield view, jitter(candidate.placement, rng, 0.6), None
         for _ in range(3):

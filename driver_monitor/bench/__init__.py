@@ -1,0 +1,1 @@
+"""`dm-bench`: what the product costs on this board."""

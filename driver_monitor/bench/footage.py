@@ -1,0 +1,67 @@
+"""The frames to time: some with a face, and some with none."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import cycle
+
+import cv2
+import numpy as np
+
+from driver_monitor.arrays import Grey
+from driver_monitor.camera.sources import open_source
+from driver_monitor.config import Settings
+from driver_monitor.errors import InputError
+
+_MAX_BYTES = 48 * 2**20
+_FIRST_FRAME_S = 5.0
+_EMPTY_FRAMES, _PANELS = 8, 30
+
+
+def capture(settings: Settings, seconds: float) -> list[Grey]:
+    """The source's first frames, as the daemon would get them."""
+
+    def refuse(error: InputError) -> None:
+        raise error
+
+    frames: list[Grey] = []
+    with closing(open_source(settings, refuse)) as source, suppress(EOFError):
+        end_s = time.monotonic() + _FIRST_FRAME_S
+        while (left_s := end_s - time.monotonic()) > 0:
+            if frame := source.next_frame(left_s):
+                if not frames:
+                    end_s = time.monotonic() + seconds
+                frames.append(frame.pixels.copy())
+                if len(frames) * frame.pixels.nbytes > _MAX_BYTES:
+                    break
+    if not frames:
+        raise InputError(f"no frame came from {settings.source}: run driver-monitor doctor")
+    return frames
+
+
+def empty_seat(shape: tuple[int, ...]) -> list[Grey]:
+    """Scenes of overlapping panels, which give the detector edges to work on, and no face."""
+    rng, scenes = np.random.default_rng(0), []
+    for _ in range(_EMPTY_FRAMES):
+        scene = np.full(shape, 60, np.uint8)
+        for _ in range(_PANELS):
+            corners = rng.uniform(-0.2, 1.2, (3, 2)) * shape[::-1]
+            cv2.fillPoly(scene, [corners.astype(np.int32)], (rng.uniform(0, 240),))
+        scenes.append(cv2.blur(scene, (5, 5)) + rng.integers(0, 8, shape, np.uint8))
+    return scenes
+
+
+def there_and_back(frames: Sequence[Grey]) -> list[Grey]:
+    """A loop with no cut, at which the face would have to be found again."""
+    return [*frames, *frames[-2:0:-1]]
+
+
+def played(frames: Sequence[Grey], seconds: float, fps: float | None) -> Iterator[Grey]:
+    """Frames for this long, at this rate or as fast as they are taken."""
+    started_s = time.monotonic()
+    for index, frame in enumerate(cycle(there_and_back(frames))):
+        if index > 1 and time.monotonic() - started_s > seconds:
+            return
+        if fps:
+            time.sleep(max(0.0, started_s + index / fps - time.monotonic()))
+        yield frame

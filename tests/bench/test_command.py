@@ -1,0 +1,77 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from driver_monitor.bench.report import Report, judge
+from driver_monitor.expression.catalogue import SUFFIXES
+from tests.support import assert_refused, scene, write_video
+
+BENCH = "from driver_monitor.cli.bench import main; main()"
+
+
+def bench(*arguments, program=BENCH):
+    command = [sys.executable, "-c", program, "--seconds", "0.4", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120)
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    path = tmp_path_factory.mktemp("bench") / "first.json"
+    return bench("--json", path, "--fps", "10", "--cpu-budget", "100"), path
+
+
+def test_it_measures_every_model_stage_and_pace(first):
+    result, path = first
+    report = Report.read(path)
+    assert result.returncode == (0 if report.verdict.fits else 1), result.stderr
+    assert set(report.models) == {"detector", "landmarks", "verifier", "eyes", "pose", *SUFFIXES}
+    assert len({phase.title for phase in report.phases}) == 4
+    for phase in report.phases:
+        *parts, whole = phase.stages.values()
+        assert ("emotion" in phase.stages) == (phase.scene == "tracking")
+        assert 0 < sum(part.cpu_ms for part in parts) < whole.cpu_ms
+        assert 0 < whole.wall.p50_ms <= whole.wall.p99_ms <= whole.wall.worst_ms
+    assert min(report.daemon.cpu_ms, report.daemon.latency.p50_ms, report.daemon.peak_mb) > 0
+    assert f"{report.models['wrf'].parameters:,}" in result.stdout
+    assert "as published" in result.stdout
+
+
+def test_a_users_footage_on_the_base_install_over_budget(first, tmp_path):
+    clip = write_video(tmp_path / "my drive.mp4", [scene((160, 120, 110), shape=(240, 320))] * 9)
+    result = bench(
+        *("--source", clip, "--cpu-budget", "0.01", "--json", "-", "--compare", first[1]),
+        program=f"import sys; sys.modules['onnxruntime'] = None; {BENCH}",
+    )
+    report = json.loads(result.stdout)
+    assert (result.returncode, report["verdict"]["fits"]) == (1, False)
+    assert report["frame_size"] == [320, 240]
+    assert "pip install" in report["skipped"]["fused"]
+    assert "The frame size was 640×480, and is 320×240." in result.stderr
+    assert f"{Report.read(first[1]).daemon.peak_mb:.2f}" in result.stderr
+
+
+def test_the_verdict_weighs_the_dearer_scene_and_the_slow_frames(first):
+    report = Report.read(first[1])
+    for phase in report.phases:
+        phase.stages["whole"].cpu_ms = 10 if phase.scene == "searching" else 5
+        phase.stages["whole"].wall.p99_ms = 90 if phase.scene == "searching" else 20
+    report.daemon.cpu_ms = 6
+
+    def failures(fps, budget):
+        return " ".join(judge(report.phases, report.daemon, fps, budget).failures)
+
+    assert failures(30, 31) == ""
+    assert "30.0% of a core" in failures(30, 29)
+    assert "p99 is 20.0 ms" in failures(60, 100)
+
+
+def test_bad_input_is_refused(tmp_path):
+    clip = write_video(tmp_path / "empty.mp4", [scene()] * 3)
+    before = clip.read_bytes()
+    assert_refused(bench("--source", clip), "no face")
+    assert_refused(bench("--compare", clip), clip, "not a whole dm-bench report")
+    assert_refused(bench("--json", clip), "overwrite")
+    assert_refused(bench("--cpu-budget", "nan"), "--cpu-budget")
+    assert clip.read_bytes() == before
