@@ -11,6 +11,7 @@ import numpy as np
 from benchmarks.studies import HELD_OUT, study
 from driver_monitor.training.evaluation import answer, split, summarise
 
+SHORT = ["epochs=20", "batch=512", "tuning_balance=0.85", "tuning_variation=1.5"]
 STEPS = {
     "(a) None": ["crop=none", "equalise=false", "gamma=1"],
     "(b) Crop": ["equalise=false", "gamma=1"],
@@ -29,7 +30,7 @@ def main(data: Path) -> None:
     drivers = reader.training_examples([data / "kmu-fed"])
     validation = reader.test_examples([data / "fer2013"], "validation")
     for title, changes in STEPS.items():
-        own, scores = study(classifier="ccnn-svm", changes=["epochs=20", *changes]), []
+        own, scores = study(classifier="ccnn-svm", changes=[*SHORT, *changes]), []
         for train, test in split(drivers, 4, by_person=True, seed=0):
             model = own.fit(always + train)
             scores.append([summarise(answer(model, one))["accuracy"] for one in (validation, test)])

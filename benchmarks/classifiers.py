@@ -1,6 +1,6 @@
 """Each classifier's accuracy, under the papers' protocol and on unseen drivers.
 
-Usage: python -m benchmarks.classifiers DATA [CLASSIFIER[:RECIPE]...]
+Usage: python -m benchmarks.classifiers DATA [CLASSIFIER...]
 """
 
 import sys
@@ -21,9 +21,9 @@ def papers_protocol(data: Path, name: str) -> list[float]:
     return [summarise(answer(model, examples))["accuracy"] for examples in tests]
 
 
-def unseen_drivers(data: Path, name: str, recipe: str) -> float:
+def unseen_drivers(data: Path, name: str) -> float:
     """The mean of four folds, each without two drivers."""
-    own = study(classifier=name, recipe=recipe, without=HELD_OUT)
+    own = study(classifier=name, without=HELD_OUT)
     others = [data / "fer2013", data / "pointing04"]
     folds = own.judge_recipe([data / "kmu-fed"], "test", others, 4, by_person=True)["folds"]
     return sum(folds) / len(folds)
@@ -32,13 +32,12 @@ def unseen_drivers(data: Path, name: str, recipe: str) -> float:
 def main(data: Path, chosen: list[str]) -> None:
     """Print a row for each classifier. The FER+ column is the shipped model's."""
     print("| Classifier | FER2013 | Random frames | FER+ | Unseen drivers |\n|---|---|---|---|---|")
-    for choice in chosen or SUFFIXES:
-        name, _, recipe = choice.partition(":")
+    for name in chosen or SUFFIXES:
         shipped = study(classifier=name).judge_model([data / "fer2013"], "test", None)["accuracy"]
         shares = (
             *papers_protocol(data, name),
             shipped,
-            unseen_drivers(data, name, recipe or "default"),
+            unseen_drivers(data, name),
         )
         print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
 

@@ -15,16 +15,9 @@ from driver_monitor.training.forest.recipe import PAPER_FOREST, ForestRecipe
 from driver_monitor.training.histogram import HistogramRecipe, fit_histogram
 from driver_monitor.training.recipe import Recipe
 
-_TEACHER = "facebook/dinov2-small"
-
 RECIPES: dict[ClassifierName, dict[str, Recipe]] = {
     "wrf": {"default": ForestRecipe(), "paper": PAPER_FOREST},
-    "fused": {
-        "default": FusedRecipe(),
-        "distilled": FusedRecipe(
-            teacher=_TEACHER, epochs=120, batch=1024, min_steps=250, rate=4e-3
-        ),
-    },
+    "fused": {"default": FusedRecipe()},
     "ccnn-svm": {"default": CcnnRecipe(), "paper": CcnnRecipe(crop="paper")},
     "glfcnn-svm": {"default": GlfcnnRecipe(), "paper": GlfcnnRecipe(size=256)},
     "histogram": {"default": HistogramRecipe()},
@@ -54,8 +47,6 @@ def require_libraries(recipe: Recipe) -> None:
         require_extra("train", "imblearn")
     if isinstance(recipe, NetworkRecipe):
         require_extra("train-cnn", "torch", "onnx", "onnxscript", "onnxruntime")
-        if recipe.teacher:
-            require_extra("teacher", "transformers")
 
 
 def fit_classifier(

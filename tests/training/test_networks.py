@@ -10,7 +10,7 @@ from driver_monitor.config import OnnxSettings
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.network import LANDMARK_INPUTS, Network
 from driver_monitor.training.classifiers import load_recipe
-from driver_monitor.training.cnn.export import Calibrated, export
+from driver_monitor.training.cnn.export import export
 from driver_monitor.training.cnn.fitting import pretrain, train
 from driver_monitor.training.cnn.svm import Svm
 
@@ -67,22 +67,6 @@ def test_the_seed_decides_the_network(examples, faces):
     assert answers(1) == answers(1) != answers(2)
 
 
-def test_a_network_follows_its_teacher_and_not_the_labels(faces, tmp_path):
-    from transformers import ResNetConfig, ResNetModel
-
-    ResNetModel(ResNetConfig(embedding_size=8, hidden_sizes=[16], depths=[1])).save_pretrained(
-        tmp_path
-    )
-
-    def surest(share):
-        """This teacher is too small to learn much, so it is never sure."""
-        changes = f"teacher={tmp_path}", f"teacher_share={share}", "teacher_epochs=1"
-        network, _, triplets = pretrain(tuple(faces), recipe("fused", *changes), seed=0)
-        return max(in_torch(Calibrated(network, 1), triplets, face).max() for face in faces)
-
-    assert surest(1) < 0.5 < surest(0)
-
-
 def test_a_few_drivers_teach_what_the_strangers_never_show(faces):
     def as_stranger(face):
         return replace(face, sample=replace(face.sample, person=None))
@@ -91,11 +75,6 @@ def test_a_few_drivers_teach_what_the_strangers_never_show(faces):
     model, _, triplets = train(mixed, recipe("fused"), seed=0)
     said = [EMOTIONS[in_torch(model, triplets, face).argmax()] for face in faces]
     assert said == [face.sample.label for face in faces]
-
-
-def test_a_teacher_that_is_no_model_is_named(examples, tmp_path):
-    with pytest.raises(InputError, match="cannot use the teacher"):
-        train(examples, recipe("fused", f"teacher={tmp_path}"), seed=0)
 
 
 def test_one_emotion_is_not_enough(faces):

@@ -1,6 +1,6 @@
 """Fits any of the networks: first on the crowd of strangers, then on the named people as well.
 
-A teacher may guide both stages. The SVM and the calibration come last.
+The SVM and the calibration come last.
 """
 
 from collections.abc import Sequence
@@ -37,15 +37,13 @@ from driver_monitor.training.cnn.recipe import (
     SvmRecipe,
 )
 from driver_monitor.training.cnn.svm import Svm
-from driver_monitor.training.cnn.teacher import Teacher
 from driver_monitor.training.drawing import Draws, draw_faces
 from driver_monitor.training.examples import Example
-from driver_monitor.training.forest.teacher import Teacher as SmallNetwork
+from driver_monitor.training.forest.teacher import Teacher
 from driver_monitor.training.forest.triplets import choose_triplets
 from driver_monitor.training.provenance import describe_model
 
 _CHUNK = 250
-_BLENDED_SHARE = 0.3
 _TUNING_RATE = 0.25  # As a share of the first stage's.
 _PLATT_STEPS, _PLATT_RATE = 400, 0.05
 _NO_TRIPLETS: Integers = np.empty((3, 0), np.intp)
@@ -67,10 +65,10 @@ def train(
     """The network before its export, a batch of its inputs, and its triplets."""
     examples, held_out = hold_out(examples, seed)
     base = mostly_strangers(examples)
-    network, teacher, triplets = pretrain(tuple(base), recipe, seed)
+    network, triplets = pretrain(tuple(base), recipe, seed)
 
     torch.manual_seed(seed)
-    network, teacher = deepcopy(network), deepcopy(teacher)
+    network = deepcopy(network)
     first = set(base)
     others = [example for example in examples if example not in first]
     if others:
@@ -80,9 +78,7 @@ def train(
         raise InputError("all the faces show one emotion: give two or more")
     batches = Batches(draws, network.needs, triplets, recipe)
     if others:
-        if teacher:
-            _fit_layers(teacher, batches, recipe.tuning_epochs / 2, _TUNING_RATE, recipe)
-        _fit_layers(network, batches, recipe.tuning_epochs, _TUNING_RATE, recipe, teacher)
+        _fit_layers(network, batches, recipe.tuning_epochs, _TUNING_RATE * recipe.rate, recipe)
     if isinstance(recipe, SvmRecipe):
         network.head = _fit_svm(network, batches, recipe)
     elif isinstance(recipe, FusedRecipe):
@@ -94,24 +90,18 @@ def train(
 
 
 @lru_cache(maxsize=1)
-def pretrain(
-    base: tuple[Example, ...], recipe: NetworkRecipe, seed: int
-) -> tuple[Net, Teacher | None, Integers]:
-    """The long first stage. Folds of drivers share it."""
+def pretrain(base: tuple[Example, ...], recipe: NetworkRecipe, seed: int) -> tuple[Net, Integers]:
+    """The long first stage, and its triplets. Folds of drivers share it."""
     torch.manual_seed(seed)
-    rng, teacher = np.random.default_rng(seed), None
+    rng = np.random.default_rng(seed)
     draws = draw_faces(base, recipe, rng)
-    if recipe.teacher:
-        teacher = Teacher(recipe.teacher).to(best_device())
-        batches = Batches(draws, None, _NO_TRIPLETS, recipe)
-        _fit_layers(teacher, batches, recipe.teacher_epochs, 1, recipe)
     network = _build(recipe).to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     triplets = _NO_TRIPLETS
     if network.needs == "geometry":
         triplets = choose_triplets(draws.landmarks, draws.targets, rng)
     batches = Batches(draws, network.needs, triplets, recipe)
-    _fit_layers(network, batches, recipe.epochs, 1, recipe, teacher)
-    return network, teacher, triplets
+    _fit_layers(network, batches, recipe.epochs, recipe.rate, recipe)
+    return network, triplets
 
 
 def _build(recipe: NetworkRecipe) -> Net:
@@ -121,49 +111,22 @@ def _build(recipe: NetworkRecipe) -> Net:
 
 
 def _fit_layers(
-    network: Net,
-    batches: Batches,
-    epochs: float,
-    rate_share: float,
-    recipe: NetworkRecipe,
-    teacher: Teacher | None = None,
+    network: Net, batches: Batches, epochs: float, rate: float, recipe: NetworkRecipe
 ) -> None:
     def attempt() -> tuple[Tensor, Tensor]:
         patches, marks, targets = batches(recipe.batch)
-        if teacher:
-            patches, marks, targets = _blended(Batch(patches, marks, targets))
         with fast_precision(patches.device):
-            if teacher:
-                with torch.no_grad():
-                    targets = targets.lerp(
-                        teacher(patches).float().softmax(1), recipe.teacher_share
-                    )
             return network(patches, marks), targets
 
     steps = max(recipe.min_steps, int(epochs * batches.images / recipe.batch))
-    title = type(network).__name__.lower()
-    network.train()
-    rates = [(part, rate_share * rate) for part, rate in network.rates(recipe.rate)]
-    minimise(rates, attempt, steps, recipe.decay, title)
+    minimise(network.train(), attempt, steps, rate, recipe.decay)
     network.eval()
-
-
-def _blended(batch: Batch) -> Batch:
-    """Some faces mixed with their neighbours: new faces, on which the teacher has more to tell."""
-    shares = torch.rand(2, len(batch.patches), device=batch.patches.device)
-    shares = 0.5 * shares[0] * (shares[1] < _BLENDED_SHARE)
-
-    def blend(values: Tensor) -> Tensor:
-        return values.lerp(values.roll(1, 0), shares.view(-1, *[1] * (values.ndim - 1)))
-
-    marks = None if batch.marks is None else blend(batch.marks)
-    return Batch(blend(batch.patches), marks, blend(batch.targets))
 
 
 def _fit_linear(draws: Draws, triplets: Integers, seed: int) -> nn.Module:
     """Logistic regression on the geometry alone."""
     features = LANDMARK_INPUTS["geometry"](draws.landmarks, triplets)
-    model = SmallNetwork(features, draws.targets, (), np.random.default_rng(seed))
+    model = Teacher(features, draws.targets, (), np.random.default_rng(seed))
     mean = features.mean(axis=0)
     biases = np.log(model(mean)) - mean @ model.directions
     return fixed_layer(model.directions.T, biases).to(best_device())
@@ -188,8 +151,7 @@ def _fit_svm(network: Net, batches: Batches, recipe: SvmRecipe) -> nn.Module:
     features, targets = described()
     decisions = svm(features)
     platt = nn.Linear(decisions.shape[1], len(EMOTIONS))
-    rates = [(platt, _PLATT_RATE)]
-    minimise(rates, lambda: (platt(decisions), targets), _PLATT_STEPS, recipe.decay, "platt")
+    minimise(platt, lambda: (platt(decisions), targets), _PLATT_STEPS, _PLATT_RATE, recipe.decay)
     return nn.Sequential(svm, platt).to(next(network.parameters()).device)
 
 

@@ -1,6 +1,6 @@
 """The one training loop: AdamW on soft labels, on a GPU where there is one."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -25,19 +25,18 @@ def fast_precision(device: torch.device) -> torch.autocast:
 
 
 def minimise(
-    rates: Iterable[tuple[nn.Module, float]],
+    module: nn.Module,
     attempt: Callable[[], tuple[Tensor, Tensor]],
     steps: int,
+    peak_rate: float,
     decay: float,
-    title: str,
 ) -> None:
-    """Train modules, each at its peak rate. `attempt` gives a fresh batch's scores and targets."""
-    groups = [{"params": module.parameters(), "lr": rate} for module, rate in rates]
-    optimiser = torch.optim.AdamW(groups, weight_decay=decay, fused=True)
+    """Train a module. `attempt` gives a fresh batch's scores and targets."""
+    optimiser = torch.optim.AdamW(module.parameters(), peak_rate, weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
     )
-    for _ in trange(steps, desc=title, leave=False, disable=None):
+    for _ in trange(steps, desc=type(module).__name__.lower(), leave=False, disable=None):
         scores, targets = attempt()
         optimiser.zero_grad()
         functional.cross_entropy(scores.float(), targets).backward()  # type: ignore[no-untyped-call]

@@ -33,10 +33,6 @@ class Net(nn.Module):
         """The layers before the head."""
         raise NotImplementedError
 
-    def rates(self, rate: float) -> list[tuple[nn.Module, float]]:
-        """Each part's learning rate, given the recipe's."""
-        return [(self, rate)]
-
     def features(self, patches: Tensor, marks: Tensor | None) -> Tensor:
         """What the head reads."""
         with torch.no_grad(), torch.autocast(patches.device.type, enabled=False):

@@ -17,13 +17,10 @@ class NetworkRecipe(Recipe):
     tuning_balance: float = Field(default=0.85, ge=0, le=1)
     tuning_variation: float = Field(default=1.5, ge=0, le=2)
     min_steps: int = Field(default=400, ge=2)
-    batch: int = Field(default=512, ge=2, le=8192)
+    batch: int = Field(default=128, ge=2, le=8192)
     rate: float = Field(default=3e-3, gt=0)
     decay: float = Field(default=0.05, ge=0)
     variation: float = Field(default=1.0, ge=0, le=2)
-    teacher: str = ""
-    teacher_epochs: int = Field(default=14, ge=1)
-    teacher_share: float = Field(default=0.7, ge=0, le=1)
 
     def for_tuning(self) -> "NetworkRecipe":
         """The second stage shows a few people often, and so changes their pictures more."""
@@ -34,7 +31,7 @@ class NetworkRecipe(Recipe):
 class FusedRecipe(NetworkRecipe):
     """Ours."""
 
-    epochs: int = Field(default=100, ge=1)
+    epochs: int = Field(default=70, ge=1)
     linear_share: float = Field(default=0.3, ge=0, le=1)
 
 
@@ -48,7 +45,9 @@ class SvmRecipe(NetworkRecipe):
 class CcnnRecipe(SvmRecipe):
     """With each step of the paper's preprocessing, for its ablation."""
 
-    epochs: int = Field(default=60, ge=1)
+    epochs: int = Field(default=70, ge=1)
+    tuning_balance: float = Field(default=0.7, ge=0, le=1)
+    tuning_variation: float = Field(default=1.0, ge=0, le=2)
     crop: Literal["eyes", "paper", "none"] = "eyes"
     equalise: bool = True
     gamma: float = Field(default=0.8, gt=0, le=10)
@@ -57,6 +56,7 @@ class CcnnRecipe(SvmRecipe):
 class GlfcnnRecipe(SvmRecipe):
     """The paper's size is 256."""
 
+    batch: int = Field(default=512, ge=2, le=8192)
     size: int = Field(default=40, ge=16, le=256)
     variation: float = Field(default=0.6, ge=0, le=2)
     tuning_variation: float = Field(default=1.0, ge=0, le=2)
