@@ -3,14 +3,18 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from driver_monitor.arrays import Grey
 from driver_monitor.errors import InputError
 
-IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+IMAGE_SUFFIXES = {
+    ".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp",
+}  # fmt: skip
 
 
 def is_image(path: Path) -> bool:
@@ -62,11 +66,18 @@ def read_image(path: Path) -> Grey:
     if image is None:
         raise InputError(f"{path} is empty, cut short or not an image: copy it again")
     if image.dtype == np.uint16:
-        # Sensors store 10 or 12 bits in 16, which a plain shift by 8 would turn black.
-        # A few hot pixels say nothing of the depth.
-        deep = np.asarray(image, np.uint16)
-        bits = max(8, int(np.percentile(deep, 99.9)).bit_length())
-        return (deep >> (bits + bits % 2 - 8)).clip(0, 255).astype(np.uint8)
+        return to_8_bits(image, bits_used(image))
     if image.dtype != np.uint8:
         raise InputError(f"{path} has {image.dtype} pixels: save it with 8 or 16 bits")
     return image
+
+
+def bits_used(deep: NDArray[Any]) -> int:
+    """Sensors store 10 or 12 bits in 16, which a plain shift by 8 would turn black."""
+    hot_pixels = deep.size / 1000  # These say nothing of the depth.
+    return next((n for n in (8, 10, 12, 14) if np.count_nonzero(deep >> n) <= hot_pixels), 16)
+
+
+def to_8_bits(deep: NDArray[Any], bits: int) -> Grey:
+    """A uint16 picture that uses this many bits, as uint8."""
+    return (deep >> (bits - 8)).clip(0, 255).astype(np.uint8)
