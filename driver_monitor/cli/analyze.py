@@ -1,7 +1,10 @@
 """`driver-monitor analyze`."""
 
-from itertools import chain
+import sys
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn, cast
 
 import click
 
@@ -12,55 +15,106 @@ from driver_monitor.cli.common import (
     config_option,
     use_one_thread,
 )
-from driver_monitor.errors import InputError
+from driver_monitor.errors import InputError, MonitorError
 
-_REPLACEABLE = (".jsonl", ".json")  # So that a slip of the hand never overwrites a recording.
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+    from driver_monitor.messages.schema import AnalyzedFrame
+    from driver_monitor.service.batch import Recording, Result
+
+_INTERRUPTED = "interrupted: the outputs hold the frames that were finished"
 
 
-@click.command(epilog="Example: driver-monitor analyze drive.mp4 photos/ --output states.jsonl")
+@click.command(
+    epilog="Example: driver-monitor analyze drive.mp4 --output drive.csv --report drive.html"
+)
 @click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT...")
 @click.option(
-    "--output", required=True, type=PATH, metavar="F.jsonl", help="- for standard output."
+    "--output",
+    type=PATH,
+    metavar="F",
+    help="A line for each frame: a table if F ends in .csv, and else JSON. - prints the lines.",
 )
+@click.option("--report", type=PATH, metavar="F.html", help="A timeline, and the episodes.")
+@click.option("--video-out", type=PATH, metavar="F.mp4", help="The frames, annotated.")
 @click.option(
     "--fps",
     type=float,
     help="Take each folder's images as a recording at this rate, and not as stills.",
 )
+@click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    default=1,
+    metavar="N",
+    help="Files to analyse at once. With --video-out it is one.  [default: 1]",
+)
 @classifier_option
 @config_option
 def analyze(
-    inputs: tuple[Path, ...], output: Path, fps: float | None, config: Path | None, **flags: object
+    inputs: tuple[Path, ...],
+    output: Path | None,
+    report: Path | None,
+    video_out: Path | None,
+    fps: float | None,
+    jobs: int,
+    config: Path | None,
+    **flags: object,
 ) -> None:
-    """Write a JSON line for each frame of videos, images and folders."""
+    """Read each frame of videos, images and folders, as fast as it goes."""
     use_one_thread()
-    from tqdm import tqdm
-
     from driver_monitor.camera.sources import DEMO_CLIP
     from driver_monitor.config import load_settings
-    from driver_monitor.monitor import Monitor
-    from driver_monitor.service.batch import analyze_files, list_files
+    from driver_monitor.messages.stamper import Stamper
+    from driver_monitor.service.batch import as_recordings, list_files
+    from driver_monitor.service.daemon import stop_on_signals
+    from driver_monitor.service.jobs import Batch
+    from driver_monitor.views.annotation import with_landmarks
+    from driver_monitor.views.outputs import Outputs
 
     if fps is not None and not 0.01 <= fps <= 1000:
         raise InputError(f"--fps {fps} is out of range: give 0.01 to 1000")
-    if output.is_file() and output.stat().st_size and output.resolve().suffix not in _REPLACEABLE:
-        raise InputError(
-            f"--output {output} would overwrite another kind of file: name a .jsonl file"
-        )
-    monitor, problems = Monitor(load_settings(config, **flags)), Problems()
-    files = list_files([DEMO_CLIP if str(p) == "demo" else p for p in inputs], problems.report)
-    states = analyze_files(files, monitor, fps, problems.report)
-    # An earlier output stays as it is unless there is something to write.
-    if first := next(states, None):
-        progress = tqdm(chain([first], states), unit=" frames", disable=None, leave=False)
+    outputs, settings = Outputs(output, report, video_out), load_settings(config, **flags)
+    problems, warnings = Problems(), list[str]()
+
+    def warn(error: InputError) -> None:
+        from tqdm import tqdm
+
+        warnings.append(str(error))
+        with tqdm.external_write_mode(sys.stderr):
+            problems.report(error)
+
+    files = list_files([DEMO_CLIP if str(path) == "demo" else path for path in inputs], warn)
+    outputs.check([*files, config] if config else files)
+    recordings = as_recordings(files, fps)
+
+    def results(batch: Batch) -> "Generator[Result, None, None]":
+        stamper = Stamper("recording")
         try:
-            with click.open_file(output, "wb") as file:
-                for state in progress:
-                    file.write(state.model_dump_json().encode() + b"\n")
-        except BrokenPipeError:
+            with closing(batch.results(1 if video_out else jobs)) as unstamped:
+                for result in unstamped:
+                    yield result._replace(state=cast("AnalyzedFrame", stamper.stamp(result.state)))
+            if stop.is_set():
+                raise MonitorError(_INTERRUPTED)
+        except MonitorError as error:
+            warnings.insert(0, str(error))
             raise
-        except OSError as error:
-            raise InputError(
-                f"cannot write {output} ({error.strerror}): choose another --output"
-            ) from error
+
+    with _progress_bar(recordings, beside_lines=str(output) == "-") as bar:
+        stop = stop_on_signals()
+        drawable = with_landmarks(settings) if video_out else settings
+        with closing(results(Batch(recordings, drawable, warn, bar.update, stop))) as stamped:
+            outputs.write(stamped, settings, warnings)
     problems.exit_if_any()
+
+
+def _progress_bar(recordings: "Sequence[Recording]", *, beside_lines: bool) -> "tqdm[NoReturn]":
+    """It shows on a terminal, unless the lines are printed there."""
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # No thread, since the workers are forked.
+    if not sys.stderr.isatty() or (beside_lines and sys.stdout.isatty()):
+        return tqdm(disable=True)
+    total = sum(recording.length().frames for recording in recordings)
+    return tqdm(total=total or None, unit=" frames", miniters=1, leave=False)

@@ -2,17 +2,51 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
+from driver_monitor.arrays import Grey
 from driver_monitor.camera.images import IMAGE_SUFFIXES, find_files, is_image, read_image
-from driver_monitor.camera.video import VIDEO_SUFFIXES, read_video
+from driver_monitor.camera.video import VIDEO_SUFFIXES, VideoLength, read_video, video_length
 from driver_monitor.errors import InputError, Report
 from driver_monitor.messages.schema import AnalyzedFrame, DriverState
-from driver_monitor.messages.stamper import Stamper
 from driver_monitor.monitor import Monitor
 
 _MEDIA_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
+
+
+class Recording(NamedTuple):
+    """What the monitor starts afresh for: a video, a folder's images at a rate, or one still."""
+
+    paths: Sequence[Path]
+    fps: float | None = None
+
+    @property
+    def is_still(self) -> bool:
+        """Whether it has no time."""
+        return self.fps is None and is_image(self.paths[0])
+
+    @property
+    def name(self) -> str:
+        """The file, or the folder of a sequence."""
+        return _as_text(self.paths[0].parent if self.fps else self.paths[0])
+
+    def length(self) -> VideoLength:
+        """As far as it is known beforehand. A still counts as a second."""
+        if is_image(self.paths[0]):
+            return VideoLength(len(self.paths), self.fps or 1.0)
+        try:
+            return video_length(self.paths[0])
+        except InputError:  # It is reported when its turn comes.
+            return VideoLength(0, 1.0)
+
+
+class Result(NamedTuple):
+    """One frame's state. Only an analysis in this process has the pixels."""
+
+    recording: Recording
+    state: AnalyzedFrame
+    pixels: Grey | None = None
 
 
 def list_files(inputs: Sequence[Path], report: Report) -> list[Path]:
@@ -26,29 +60,39 @@ def list_files(inputs: Sequence[Path], report: Report) -> list[Path]:
     return files
 
 
-def analyze_files(
-    files: Sequence[Path], monitor: Monitor, fps: float | None, report: Report
-) -> Iterator[AnalyzedFrame]:
-    """A state for each frame. With `fps`, the images of one folder are a recording."""
-    stamper = Stamper("recording")
-    for _, recording in groupby(files, lambda path: path.parent if is_image(path) else object()):
-        monitor.reset()
-        for position, path in enumerate(recording):
-            # A name that is not UTF-8 cannot go into JSON as it is.
-            name = os.fsencode(path).decode(errors="backslashreplace")
-            try:
-                for index, state in _states(path, position, monitor, fps):
-                    yield AnalyzedFrame(**vars(stamper.stamp(state)), source=name, frame=index)
-            except InputError as error:
-                report(error)
+def as_recordings(files: Sequence[Path], fps: float | None) -> list[Recording]:
+    """With `fps`, the images of one folder are one recording, whatever is listed between them."""
+    groups: dict[Path | int, list[Path]] = {}
+    for index, path in enumerate(files):
+        groups.setdefault(path.parent if fps and is_image(path) else index, []).append(path)
+    return [Recording(paths, fps if is_image(paths[0]) else None) for paths in groups.values()]
+
+
+def analyze_recording(recording: Recording, monitor: Monitor, report: Report) -> Iterator[Result]:
+    """A result for each frame that can be read. The states are not stamped."""
+    monitor.reset()
+    for position, path in enumerate(recording.paths):
+        name = _as_text(path)
+        try:
+            states = _states(path, position, monitor, recording.fps)
+            for index, (state, pixels) in enumerate(states, position):
+                line = AnalyzedFrame(**vars(state), source=name, frame=index)
+                yield Result(recording, line, pixels)
+        except InputError as error:  # The monitor refuses a frame without knowing its file.
+            report(error if str(path) in str(error) else InputError(f"{path}: {error}"))
 
 
 def _states(
     path: Path, position: int, monitor: Monitor, fps: float | None
-) -> Iterator[tuple[int, DriverState]]:
+) -> Iterator[tuple[DriverState, Grey]]:
     if not is_image(path):
-        yield from enumerate(monitor.process(*frame) for frame in read_video(path))
+        yield from ((monitor.process(*frame), frame.pixels) for frame in read_video(path))
     elif fps:
-        yield position, monitor.process(read_image(path), round(position * 1e9 / fps))
+        yield monitor.process(pixels := read_image(path), round(position * 1e9 / fps)), pixels
     else:
-        yield 0, monitor.process_still(read_image(path))
+        yield monitor.process_still(pixels := read_image(path)), pixels
+
+
+def _as_text(path: Path) -> str:
+    """A name that is not UTF-8 cannot go into JSON as it is."""
+    return os.fsencode(path).decode(errors="backslashreplace")

@@ -1,13 +1,21 @@
 import os
+import pty
+import signal
+import subprocess
+import time
+from contextlib import suppress
 
 import pytest
 
+from driver_monitor.camera.video import read_video
 from tests.support import (
+    COMMAND,
     assert_refused,
     command,
     demo_frames,
     json_lines,
     scene,
+    started,
     write_image,
     write_video,
 )
@@ -78,3 +86,122 @@ def test_an_output_that_cannot_be_written_is_named(tmp_path):
     assert_refused(
         command("analyze", "demo", "--output", tmp_path / "no/out.jsonl"), "cannot write"
     )
+
+
+def test_a_folder_as_people_have_it_is_one_recording_in_order(tmp_path):
+    names = ["frame1.PNG", "frame2.Jpg", "frame3 extra/é.png", "frame10.png"]
+    folder = tmp_path / "Fahrt nach Köln"
+    for name in names:
+        write_image(folder / name, scene((320, 240, 200)))
+    for stray in (".DS_Store", "._frame1.PNG", "Thumbs.db", "notes.txt"):
+        (folder / stray).write_bytes(bytes(100))
+    lines, result = analyze(folder, "--fps", 10)
+    assert (result.returncode, result.stderr) == (0, "")
+    read = [(line["source"], line["capture_ns"] // 10**8, line["status"]) for line in lines]
+    order = [(0, 0), (1, 1), (3, 2), (2, 0)]
+    assert read == [(str(folder / names[name]), tenths, "ok") for name, tenths in order]
+
+
+def test_an_output_in_an_input_folder_does_not_overwrite_what_is_there(tmp_path):
+    clip = write_video(tmp_path / "clip.mp4", demo_frames()[:3])
+    before = clip.read_bytes()
+    assert_refused(command("analyze", tmp_path, "--video-out", clip), "the input")
+    assert clip.read_bytes() == before
+
+
+def test_jobs_change_nothing_but_the_time_taken(tmp_path):
+    for index, length in enumerate([60, 3, 10, 1]):
+        write_video(tmp_path / f"{index}.mp4", demo_frames()[60 : 60 + length])
+        write_image(tmp_path / f"{index}.png", scene((320, 240, 120 + 20 * index)))
+    (tmp_path / "2 bad.mp4").write_bytes(bytes(1000))
+
+    def outcome(jobs):
+        lines, result = analyze(tmp_path, "--jobs", jobs, "--report", tmp_path / "report.html")
+        assert_refused(result, "2 bad.mp4")
+        assert len({line.pop("run_id") for line in lines}) == 1
+        times = {"publish_ns": 0, "unix_ms": 0}
+        return [line | times for line in lines], (tmp_path / "report.html").read_text()
+
+    alone = outcome(1)
+    assert [line["seq"] for line in alone[0]] == list(range(78))
+    assert outcome(3) == alone
+
+
+def test_a_bad_model_is_named_once_by_many_jobs(tmp_path, monkeypatch):
+    monkeypatch.setenv("DM_EMOTION__MODEL", str(tmp_path / "missing.npz"))
+    assert_refused(analyze("demo", "demo", "--jobs", 2)[1], "missing.npz")
+
+
+def start_long_run(tmp_path, *arguments):
+    inputs = ["demo"] * 200
+    output = tmp_path / "out.jsonl"
+    return started("analyze", *inputs, "--output", output, *arguments, start_new_session=True)
+
+
+def wait_for_lines(process, tmp_path, number=20):
+    output = tmp_path / "out.jsonl"
+    while not output.exists() or output.read_bytes().count(b"\n") < number:
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.02)
+
+
+def finished_lines(tmp_path):
+    lines = json_lines((tmp_path / "out.jsonl").read_text())
+    assert [line["seq"] for line in lines] == list(range(len(lines)))
+    assert len(lines) >= 20
+    return lines
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_finishes_every_output_with_what_it_has(tmp_path, number):
+    report, video = tmp_path / "report.html", tmp_path / "out.mp4"
+    with start_long_run(tmp_path, "--report", report, "--video-out", video) as process:
+        wait_for_lines(process, tmp_path)
+        process.send_signal(number)
+        assert process.wait(60) == 1
+        assert "interrupted" in process.stderr.read()
+    assert sum(1 for _ in read_video(video)) == len(finished_lines(tmp_path))
+    assert "interrupted" in report.read_text()
+
+
+def test_ctrl_c_keeps_the_lines_of_every_job(tmp_path):
+    with start_long_run(tmp_path, "--jobs", 2) as process:
+        wait_for_lines(process, tmp_path, 150)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(60) == 1
+        assert len(process.stderr.readlines()) == 1
+    assert [line["frame"] for line in finished_lines(tmp_path)].count(0) >= 2
+
+
+def test_a_killed_run_keeps_whole_lines_and_leaves_no_job_behind(tmp_path):
+    with start_long_run(tmp_path, "--jobs", 2) as process:
+        wait_for_lines(process, tmp_path)
+        process.kill()
+        assert process.communicate(timeout=60) == ("", "")  # The jobs hold these pipes too.
+    finished_lines(tmp_path)
+
+
+def test_a_job_that_dies_is_reported(tmp_path):
+    with start_long_run(tmp_path, "--jobs", 2) as process:
+        wait_for_lines(process, tmp_path)
+        jobs = subprocess.check_output(["pgrep", "--parent", str(process.pid)]).split()
+        os.kill(int(jobs[-1]), signal.SIGKILL)
+        assert process.wait(60) == 1
+        assert "demo.mp4 died" in process.stderr.read()
+    finished_lines(tmp_path)
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_terminal_gets_a_progress_bar_over_all_frames(tmp_path, jobs):
+    clip = write_video(tmp_path / "clip.mp4", demo_frames()[:7])
+    screen, terminal = pty.openpty()
+    arguments = ["analyze", clip, clip, "--output", tmp_path / "out.csv", "--jobs", jobs]
+    environment = os.environ | {"TQDM_MININTERVAL": "0", "TQDM_NCOLS": "80", "TQDM_NROWS": "24"}
+    with subprocess.Popen([*COMMAND, *arguments], stderr=terminal, env=environment):
+        os.close(terminal)
+        shown = b""
+        with os.fdopen(screen, "rb", buffering=0) as file, suppress(OSError):  # At the end: EIO.
+            while True:
+                shown += file.read(4096)
+    assert b" 7/14 " in shown
+    assert b" 14/14 " in shown

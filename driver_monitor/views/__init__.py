@@ -1,0 +1,1 @@
+"""States as people see them: tables, annotated pictures, the report and the preview."""
