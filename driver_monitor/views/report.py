@@ -9,7 +9,7 @@ from driver_monitor.config import Settings
 from driver_monitor.service.batch import Recording, Result
 from driver_monitor.views.clock import clock
 from driver_monitor.views.palette import COLOURS, NO_READING, colour, style_sheet
-from driver_monitor.views.summary import ALARMS, Reading, Summary
+from driver_monitor.views.summary import ALARMS, Reading, Summary, gravity
 from driver_monitor.views.timeline import draw_axis, draw_track
 
 _MAX_ROWS = 500  # Of stills, and of problems.
@@ -159,10 +159,11 @@ def _episodes(summary: Summary) -> str:
     if not summary.episodes:
         return '<h3>Episodes</h3><p class="faint">None.</p>'
     counts = summary.episode_counts
-    items = "".join(f"<span>{_marked(name)} × {n:,}</span>" for name, n in counts.most_common())
+    names = sorted(counts, key=lambda name: (-gravity(name), -counts[name], name))
+    items = "".join(f"<span>{_marked(name)} × {counts[name]:,}</span>" for name in names)
     rows = [
         [clock(episode.start_s), f"{episode.length_s:,.1f} s", _marked(episode.name)]
-        for episode in sorted(summary.episodes, key=lambda episode: episode.start_s)
+        for episode in sorted(summary.episodes, key=lambda episode: (episode.start_s, episode.name))
     ]
     whole = len(rows) == counts.total()
     listed = "Each episode" if whole else f"The {len(rows)} gravest of {counts.total():,}"

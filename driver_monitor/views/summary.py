@@ -42,6 +42,13 @@ class Reading(NamedTuple):
             state.drowsiness.yawning,
         )
 
+    def held(self) -> "Reading":
+        """What is left of this one while no frames come: its alarms."""
+        drowsiness, attention = (
+            level if level in ALARMS else "unknown" for level in (self.drowsiness, self.attention)
+        )
+        return Reading(drowsiness=drowsiness, attention=attention)
+
     def happenings(self) -> set[str]:
         """The names of the episodes that this moment is part of."""
         names = {self.emotion, self.drowsiness, self.attention}
@@ -53,7 +60,7 @@ class Reading(NamedTuple):
 class Episode(NamedTuple):
     """A stretch of one alarm or expression. The greater of two is the more worth listing."""
 
-    rank: int
+    gravity: int
     length_s: float
     start_s: float
     name: str
@@ -80,7 +87,7 @@ class Summary:
         """Take the next frame."""
         time_s = (state.capture_ns or 0) / 1e9
         if time_s - self._frame_end_s + self._step_s > self._max_step_s:
-            self._change(self._frame_end_s, Reading())
+            self._change(self._frame_end_s, self._reading.held())
         self._change(time_s, Reading.of(state))
         self._frame_end_s = time_s + self._step_s
         self.frames += 1
@@ -125,16 +132,17 @@ class Summary:
             self._record(*self._open.pop(kind))
         for kind, name in kinds.items():
             start_s, so_far = self._open.get(kind, (self.length_s, name))
-            self._open[kind] = start_s, max(name, so_far, key=_rank)
+            self._open[kind] = start_s, max(name, so_far, key=gravity)
 
     def _record(self, start_s: float, name: str) -> None:
         length_s = round(self.length_s - start_s, 6)
         if length_s >= _MIN_EPISODE_S or name in (*ALARMS, "yawn"):
             self.episode_counts[name] += 1
-            heapq.heappush(self.episodes, Episode(_rank(name), length_s, start_s, name))
+            heapq.heappush(self.episodes, Episode(gravity(name), length_s, start_s, name))
             if len(self.episodes) > MAX_EPISODES:
                 heapq.heappop(self.episodes)
 
 
-def _rank(name: str) -> int:
+def gravity(name: str) -> int:
+    """Highest for the worst alarm, and lowest for an expression."""
     return _RANKS.get(name, -len(_RANKS))

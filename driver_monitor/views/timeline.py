@@ -7,13 +7,14 @@ from driver_monitor.views.palette import colour
 from driver_monitor.views.summary import ALARMS, Seconds, Summary
 
 _HEIGHT = 32
+_MIN_SHARED_S = 0.1  # In a narrower column, shares would only be a notch at each change.
 _MAX_TICKS = 8
 _TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600)
 
 
 def draw_track(summary: Summary, track: str, names: list[str]) -> str:
     """Each column stacks its shares of these values, and what is left of it stays blank."""
-    columns = [_heights(column, track, names) for column in summary.columns]
+    columns = [_heights(column, track, names, summary.column_s) for column in summary.columns]
     paths = []
     for index, name in enumerate(names):
         boxes, x = [], 0
@@ -21,9 +22,9 @@ def draw_track(summary: Summary, track: str, names: list[str]) -> str:
         for (low, high), run in groupby(spans):
             width = sum(1 for _ in run)
             if high > low:
-                # A line around a thin alarm keeps it in sight on a narrow screen.
                 boxes.append(f"M{x} {_HEIGHT - high}h{width}v{high - low}H{x}z")
             x += width
+        # A line around a thin alarm keeps it in sight on a narrow screen.
         outline = f' stroke="{colour(name)}" vector-effect="non-scaling-stroke"' * (name in ALARMS)
         shape = f'd="{"".join(boxes)}" fill="{colour(name)}"{outline}'
         paths.append(f"<path {shape}><title>{name}</title></path>")
@@ -34,11 +35,13 @@ def draw_track(summary: Summary, track: str, names: list[str]) -> str:
     )
 
 
-def _heights(column: Seconds, track: str, names: list[str]) -> list[int]:
+def _heights(column: Seconds, track: str, names: list[str], column_s: float) -> list[int]:
     """Where each value starts and ends. An alarm fills its column, however short it was."""
     parts_s = {name: part_s for (of, name), part_s in column.items() if of == track}
     if alarm := next((name for name in ALARMS if name in parts_s), None):
         parts_s = {alarm: 1.0}
+    elif parts_s and column_s < _MIN_SHARED_S:
+        parts_s = {max(parts_s, key=parts_s.__getitem__): 1.0}
     whole_s, below_s, heights = sum(parts_s.values()) or 1.0, 0.0, [0]
     for name in names:
         below_s += parts_s.get(name, 0.0)

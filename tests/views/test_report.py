@@ -85,6 +85,12 @@ def test_a_gap_between_frames_is_time_without_a_reading():
     assert episodes(summary) == [(6, 4, "no reading")]
 
 
+def test_an_alarm_that_stands_across_a_gap_is_one_episode():
+    asleep = moment(drowsiness="sleep")
+    summary = summarise([(1, asleep), (2, None), (1, asleep)])
+    assert episodes(summary) == [(0, 4, "sleep"), (1, 2, "no reading")]
+
+
 @given(st.lists(st.tuples(st.integers(1, 90), st.sampled_from([CALM, ABSENT])), min_size=1))
 def test_the_columns_hold_all_of_the_time(script):
     summary = summarise(script, fps=1)
