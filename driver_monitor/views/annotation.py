@@ -1,5 +1,6 @@
 """Draws a state on the picture that it came from."""
 
+import cmath
 import math
 from itertools import pairwise
 
@@ -14,7 +15,7 @@ from driver_monitor.views.palette import colour
 
 # Where each line of the 68 points starts: jaw, brows and nose, and then the closed eyes and lips.
 _OPEN_LINES, _CLOSED_LINES = (0, 17, 22, 27, 31, 36), (36, 42, 48, 60, 68)
-_NOSE_TIP = 30
+_CHIN, _NOSE_TIP, _EYE_CORNERS = 8, 30, (36, 45)
 _SUBPIXEL_BITS = 4
 _WHITE = (255, 255, 255)
 _PANEL_ROWS = 24  # The picture's shorter side, in lines of text.
@@ -39,16 +40,22 @@ def draw_face(pixels: Grey, state: DriverState, size: tuple[int, int]) -> MatLik
         ink = _bgr("surprise" if state.status == "ok" else "unknown")
         for starts, closed in ((_OPEN_LINES, False), (_CLOSED_LINES, True)):
             for start, end in pairwise(starts):
-                _line(picture, points[start:end], ink, side / 160, closed=closed)
+                _line(picture, points[start:end], ink, side / 220, closed=closed)
         if state.head:
-            _draw_pose(picture, points[_NOSE_TIP], state.head, side)
+            _draw_pose(picture, points, state.head, side)
     return picture
 
 
-def _draw_pose(picture: MatLike, nose: MatLike, head: HeadReading, side: float) -> None:
-    """A pin that stands out of the nose."""
+def _draw_pose(picture: MatLike, points: MatLike, head: HeadReading, side: float) -> None:
+    """A pin that stands out of the nose. It goes by the face's own axes, as the picture may lie."""
     yaw, pitch = math.radians(head.yaw_deg), math.radians(head.pitch_deg)
-    tip = nose + side / 2 * np.array([math.sin(yaw) * math.cos(pitch), -math.sin(pitch)])
+    ahead = complex(math.sin(yaw) * math.cos(pitch), math.sin(pitch))
+    ahead *= cmath.rect(side / 2, -math.radians(head.roll_deg))
+    across = points[_EYE_CORNERS[1]] - points[_EYE_CORNERS[0]]
+    across /= max(np.hypot(*across), 1)
+    up, nose = np.array([across[1], -across[0]]), points[_NOSE_TIP]
+    up *= np.sign(up @ (points[_EYE_CORNERS[0]] - points[_CHIN]))
+    tip = nose + ahead.real * across + ahead.imag * up
     _line(picture, np.array([nose, tip]), _bgr("happiness"), side / 90)
     _line(picture, np.array([tip, tip]), _bgr("happiness"), side / 25)
 
