@@ -45,7 +45,7 @@ _INTERRUPTED = "interrupted: the outputs hold the frames that were finished"
 )
 @click.option(
     "--jobs",
-    type=click.IntRange(1),
+    type=click.IntRange(1, 128),  # Each holds several of the 1,024 files that a process may open.
     default=1,
     metavar="N",
     help="Files to analyse at once. With --video-out it is one.  [default: 1]",
