@@ -3,6 +3,7 @@
 import pickle
 import tempfile
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -16,9 +17,10 @@ from driver_monitor.monitor import Monitor
 from driver_monitor.service.batch import Recording, Result, analyze_recording
 
 _STOP_CHECK_S = 0.2
+_SEND_S = 0.1  # Waking the parent for each frame would cost a third as much as the frame.
 
 _Item = str | InputError | None
-"""What a worker sends: a frame's JSON, a problem, or None at the end of a recording."""
+"""What a worker sends lists of: a frame's JSON, a problem, or None at the end of a recording."""
 
 
 class Batch:
@@ -70,10 +72,11 @@ class Batch:
                 while begun and not self._stop.is_set():
                     ready = wait([worker.pipe for worker in workers], _STOP_CHECK_S)
                     for worker in (worker for worker in workers if worker.pipe in ready):
-                        if (item := worker.receive()) is None:
-                            employ(worker)
-                        elif isinstance(item, str):
-                            self._tick()
+                        for item in worker.receive():
+                            if item is None:
+                                employ(worker)
+                            elif isinstance(item, str):
+                                self._tick()
                     yield from self._due(begun, skip_unfinished=False)
             except MonitorError:
                 yield from self._due(begun, skip_unfinished=True)
@@ -106,9 +109,10 @@ class _Backlog:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._start = self._end = 0
 
-    def put(self, item: _Item) -> None:
+    def extend(self, items: Sequence[_Item]) -> None:
         self._file.seek(self._end)
-        pickle.dump(item, self._file)
+        for item in items:
+            pickle.dump(item, self._file)
         self._end = self._file.tell()
 
     def __iter__(self) -> Iterator[_Item]:
@@ -141,26 +145,27 @@ class _Worker:
         far_end.close()
 
     def wait_until_ready(self) -> None:
-        if isinstance(error := self._next(), InputError):
+        if isinstance(error := self._next()[0], InputError):
             raise error
 
     def begin(self, index: int) -> None:
         self._index = index
-        self.pipe.send(index)
+        with suppress(ConnectionError):  # That it died shows at the next `receive`.
+            self.pipe.send(index)
 
-    def receive(self) -> _Item:
-        self.backlog.put(item := self._next())
-        return item
+    def receive(self) -> list[_Item]:
+        self.backlog.extend(items := self._next())
+        return items
 
-    def _next(self) -> _Item:
+    def _next(self) -> list[_Item]:
         try:
-            item: _Item = self.pipe.recv()
+            items: list[_Item] = self.pipe.recv()
         except (EOFError, OSError):
             raise MonitorError(
                 f"the process for {self._recordings[self._index].name} died, "
                 "perhaps for lack of memory: try fewer --jobs"
             ) from None
-        return item
+        return items
 
     def close(self) -> None:
         self._process.kill()
@@ -181,9 +186,15 @@ def _work(
         try:
             monitor = Monitor(settings)
         except InputError as error:
-            pipe.send(error)
+            pipe.send([error])
             return
+        items: list[_Item] = []
         while True:
-            pipe.send(None)
-            for result in analyze_recording(recordings[pipe.recv()], monitor, pipe.send):
-                pipe.send(result.state.model_dump_json())
+            pipe.send([*items, None])
+            items, due_s = [], time.monotonic() + _SEND_S
+            for result in analyze_recording(recordings[pipe.recv()], monitor, items.append):
+                items.append(result.state.model_dump_json())
+                if time.monotonic() >= due_s:
+                    pipe.send(items)
+                    items.clear()
+                    due_s = time.monotonic() + _SEND_S

@@ -166,7 +166,7 @@ def test_an_interrupted_run_finishes_every_output_with_what_it_has(tmp_path, num
 
 def test_ctrl_c_keeps_the_lines_of_every_job(tmp_path):
     with start_long_run(tmp_path, "--jobs", 2) as process:
-        wait_for_lines(process, tmp_path, 150)
+        wait_for_lines(process, tmp_path, 250)  # Most of the first recording.
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(60) == 1
         assert len(process.stderr.readlines()) == 1
