@@ -1,70 +1,45 @@
-"""Our CPU time a frame beside MediaPipe Face Mesh's, on the same decoded frames.
+"""Our CPU time a frame beside MediaPipe Face Mesh's, by recording, frame size and classifier.
 
 Usage: python -m benchmarks.speed DATA MEDIAPIPE_PYTHON
 """
 
-import json
-import os
-import statistics
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.footage import FACE_CLIPS, frames
-from benchmarks.operations import count
-from driver_monitor.cli.common import use_one_thread
+from benchmarks.footage import FACE_CLIPS, frames, in_frame
+from benchmarks.race import Entry, Result, race
 from driver_monitor.expression.catalogue import SUFFIXES
 
-ROUNDS = 3
+SIZES = (320, 240), (640, 480), (1280, 720), (1920, 1080)
+SHORT = 150  # Frames, where all would take too long or too much memory.
 
 
-def measure(python: str, name: str, path: Path, pace_fps: int, classifier: str) -> dict[str, float]:
-    """One run of one contender."""
-    command = [python, "-m", "benchmarks.contenders", name, str(path), str(pace_fps)]
-    environment = os.environ | {"DM_CLASSIFIER": classifier}
-    result = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
-    if result.returncode:
-        sys.exit(result.stderr)
-    return json.loads(result.stdout)
-
-
-def compare(peer_python: Path, path: Path, pace_fps: int = 0, classifier: str = "wrf") -> str:
-    """A row's cells: the median of rounds in which the two take turns."""
-    pythons = {"ours": sys.executable, "mediapipe": str(peer_python)}
-    rounds = [
-        [measure(python, name, path, pace_fps, classifier) for name, python in pythons.items()]
-        for _ in range(ROUNDS)
-    ]
-    ours, peer = (
-        statistics.median(run["cpu_ms"] for run in runs) for runs in zip(*rounds, strict=True)
-    )
-    found = ", ".join(f"{run['found']:.0%}" for run in rounds[0])
-    return f"{ours:.2f} | {peer:.2f} | {ours / peer:.2f} | {found}"
+def row(title: str, ours: Result, peer: Result) -> None:
+    """Print one comparison."""
+    times = f"{ours.cpu_ms:.2f} | {peer.cpu_ms:.2f} | {ours.cpu_ms / peer.cpu_ms:.2f}"
+    print(f"| {title} | {times} | {ours.found:.0%}, {peer.found:.0%} |", flush=True)
 
 
 def main(data: Path, peer_python: Path) -> None:
-    """Print a row for each recording, and then one for each classifier."""
-    use_one_thread()  # As the daemon does. Both contenders inherit it.
-    faces = [data / "kmu-fed", *(data / "clips" / clip for clip in FACE_CLIPS)]
-    cases = [(path, 0) for path in faces]
-    cases += [(data / "clips/no-face.mp4", 0), (data / "clips" / FACE_CLIPS[0], 30)]
-    columns = "Ours, ms | MediaPipe, ms | Ratio | Faces found"
-    with tempfile.TemporaryDirectory() as folder:
-        saved = Path(folder, "frames.npy")
-        print(f"| Frames | {columns} |\n{'|---' * 5}|")
-        for path, pace_fps in cases:
-            np.save(saved, frames(path))
-            title = path.name + (f", paced at {pace_fps} a second" if pace_fps else "")
-            print(f"| {title} | {compare(peer_python, saved, pace_fps)} |", flush=True)
-
-        np.save(saved, np.concatenate([frames(path) for path in faces]))
-        print(f"\n| Classifier | Parameters | Operations | {columns} |\n{'|---' * 7}|")
-        for name in SUFFIXES:
-            cells = compare(peer_python, saved, classifier=name)
-            print("| {} | {:,} | {:,} | {} |".format(name, *count(name), cells), flush=True)
+    """Print the table."""
+    pair = Entry("ours"), Entry("mediapipe", peer_python)
+    clips = {path.name: frames(path) for path in (data / "clips" / name for name in FACE_CLIPS)}
+    clips["kmu-fed"] = frames(data / "kmu-fed")
+    first, empty = clips[FACE_CLIPS[0]][:SHORT], frames(data / "clips/no-face.mp4")
+    print(f"| Frames | Ours, ms | MediaPipe, ms | Ratio | Faces found |\n{'|---' * 5}|")
+    for title, clip in (*clips.items(), ("no-face.mp4", empty)):
+        row(title, *race(pair, clip))
+    for title, clip in ((FACE_CLIPS[0], first), ("no-face.mp4", empty)):
+        row(f"{title}, paced at 30 a second", *race(pair, clip, 30))
+    for width, height in SIZES:
+        resized = np.array([in_frame(frame, width, height) for frame in first])
+        row(f"{FACE_CLIPS[0]} at {width}×{height}", *race(pair, resized))
+    entries = [Entry("ours", classifier=name) for name in SUFFIXES]
+    *results, peer = race([*entries, pair[1]], np.concatenate(list(clips.values())))
+    for name, result in zip(SUFFIXES, results, strict=True):
+        row(f"All with a face, `{name}`", result, peer)
 
 
 if __name__ == "__main__":

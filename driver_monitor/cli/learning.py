@@ -32,7 +32,7 @@ _FITTING_OPTIONS = [
         metavar="NAME",
         default="default",
         show_default=True,
-        help="How to fit: default, paper or distilled, where the classifier has them.",
+        help="How to fit: default, or paper where the classifier has that.",
     ),
     click.option(
         "--set",
