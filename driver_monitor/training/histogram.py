@@ -26,13 +26,12 @@ _MAX_POWER = 64  # Boosted trees' votes differ little, even where the answer is 
 class HistogramRecipe(Recipe):
     """`docs/training.md` describes each field."""
 
-    draws: int = Field(default=60_000, ge=0)
-    source_balance: float = Field(default=0.6, ge=0, le=1)
-    ensemble: Literal["bagging", "adaboost", "rusboost"] = "bagging"
-    trees: int = Field(default=100, ge=1, le=2000)
-    max_depth: int = Field(default=14, ge=1, le=MAX_DEPTH)
+    draws: int = Field(default=30_000, ge=0)
+    ensemble: Literal["bagging", "adaboost", "rusboost"] = "adaboost"
+    trees: int = Field(default=150, ge=1, le=2000)
+    max_depth: int = Field(default=6, ge=1, le=MAX_DEPTH)
     max_leaves: int = Field(default=400, ge=2, le=100_000)
-    feature_share: float = Field(default=0.2, gt=0, le=1)
+    feature_share: float = Field(default=0.15, gt=0, le=1)
 
     def uses_no_smile(self, *, only_smiles: bool) -> bool:
         """Data that says nothing of emotions gives a model of smile against no smile."""
