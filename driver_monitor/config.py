@@ -1,6 +1,6 @@
 """Settings: defaults, then a TOML file, then `DM_*` variables, then flags."""
 
-import difflib
+import json
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -27,9 +28,15 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
+COMMAND_SOURCE = "command"
+MAX_SETTINGS_BYTES = 2**16
+
 _PREFIX = "DM_"
 _NOT_SETTINGS = {"DM_DATA", "DM_DISABLE_UDEV"}  # The tests' data folder, and device-mapper's.
-_MODEL_PATHS = {"face.predictor", "face.verifier", "emotion.model", "eyes.model", "head.model"}
+_PATHS = {
+    "face.predictor", "face.verifier", "emotion.model", "eyes.model", "head.model",
+    "curve.secret_key", "curve.allowed_keys",
+}  # fmt: skip
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Seconds = Annotated[float, Field(gt=0, le=3600)]
@@ -37,10 +44,24 @@ Angle = Annotated[float, Field(ge=-90, le=90)]
 Limit = Annotated[float, Field(ge=5, le=90)]
 Focal = Annotated[float, Field(ge=1)]
 Intrinsics = tuple[Focal, Focal, float, float]
-"""The focal lengths along x and y, and the principal point's x and y, in the source's pixels."""
+"""The focal lengths along x and y, and the principal point's x and y, in the upright picture."""
+PixelFormat = Literal["GREY", "Y10", "Y12", "Y16", "YUYV", "UYVY", "YUV420", "NV12", "MJPEG"]
 
 # A variable can only hold text, so a list may be written with commas.
 _Commas = BeforeValidator(lambda v: v.strip("[]() ").split(",") if isinstance(v, str) else v)
+
+
+def _arguments(value: object) -> object:
+    """Arguments may hold commas themselves, so a variable gives them in JSON."""
+    if isinstance(value, str) and not value.startswith("["):
+        raise ValueError('give a list, as ["program", "argument"]: no shell splits the words')
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def _right_angle(angle_deg: int) -> int:
+    if angle_deg not in (0, 90, 180, 270):
+        raise ValueError("give 0, 90, 180 or 270")
+    return angle_deg
 
 
 class _Section(BaseModel):
@@ -53,11 +74,18 @@ class _Section(BaseModel):
 
 
 class CameraSettings(_Section):
-    """What a camera is asked for, and the pace of a folder of images."""
+    """What a camera is asked for, how it is mounted, and the pace of a folder of images."""
 
     width: int = Field(default=640, ge=80, le=8192)
     height: int = Field(default=480, ge=80, le=8192)
     fps: float = Field(default=30.0, ge=2, le=1000)
+    format: PixelFormat | None = None
+    bits: int | None = Field(default=None, ge=8, le=16)
+    command: Annotated[tuple[str, ...], BeforeValidator(_arguments)] = ()
+    stride: int | None = Field(default=None, ge=80, le=2**15)
+    rotation_deg: Annotated[int, AfterValidator(_right_angle)] = 0
+    mirrored: bool = False
+    drop_unlit: bool = True
     intrinsics: Annotated[Intrinsics | None, _Commas] = None
 
 
@@ -157,6 +185,19 @@ class OnnxSettings(_Section):
     threads: int = Field(default=1, ge=1, le=64)
 
 
+class CurveSettings(_Section):
+    """The keys that encrypt the messages, and that say who may read them."""
+
+    secret_key: Path | None = None
+    allowed_keys: Path | None = None
+
+    @model_validator(mode="after")
+    def _both_or_neither(self) -> "CurveSettings":
+        if (self.secret_key is None) != (self.allowed_keys is None):
+            raise ValueError("give both secret_key and allowed_keys")
+        return self
+
+
 class Settings(_Section):
     """Everything that can be set. `docs/settings.md` describes each field."""
 
@@ -173,6 +214,15 @@ class Settings(_Section):
     attention: AttentionSettings = Field(default_factory=AttentionSettings)
     stream: StreamSettings = Field(default_factory=StreamSettings)
     onnx: OnnxSettings = Field(default_factory=OnnxSettings)
+    curve: CurveSettings = Field(default_factory=CurveSettings)
+
+    @model_validator(mode="after")
+    def _command_is_the_source(self) -> "Settings":
+        if self.source == COMMAND_SOURCE and not self.camera.command:
+            raise ValueError(f'source = "{COMMAND_SOURCE}" needs camera.command')
+        if self.camera.command and "source" not in self.model_fields_set:
+            raise ValueError(f'set source = "{COMMAND_SOURCE}" to use camera.command')
+        return self
 
 
 def load_settings(path: Path | None = None, **flags: object) -> Settings:
@@ -180,9 +230,11 @@ def load_settings(path: Path | None = None, **flags: object) -> Settings:
     names = list(setting_names())
     variables = {_PREFIX + name.upper().replace(".", "__"): name for name in names}
     given: dict[str, tuple[object, str]] = {}  # Each setting's value, and where it was given.
-    for name, value in _flatten(_read_toml(path) if path else {}):
+    for name, value in _read_toml(path) if path else []:
         check_known(name, names, f"in {path}")
-        if path and name in _MODEL_PATHS and isinstance(value, str):
+        if any("\0" in str(part) for part in (value if isinstance(value, list) else [value])):
+            raise InputError(f"bad setting {name} in {path}: remove its zero character")
+        if path and name in _PATHS and isinstance(value, str):
             value = path.parent / os.path.expanduser(value)  # noqa: PTH111, since it never raises
         given[name] = value, f"in {path}"
     for variable, value in os.environ.items():
@@ -202,18 +254,23 @@ def load_settings(path: Path | None = None, **flags: object) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         name = ".".join(part for part in first["loc"] if isinstance(part, str))
-        if name not in given:  # Two of a section's settings contradict each other.
-            raise InputError(f"bad {name} settings: {first['msg']}") from None
+        reason = first["msg"].removeprefix("Value error, ")
+        if name not in given:  # Two settings contradict each other.
+            raise InputError(f"bad {f'{name} settings'.strip()}: {reason}") from None
         value, where = given[name]
-        raise InputError(f"bad setting {name} = {value!r} {where}: {first['msg']}") from None
+        raise InputError(f"bad setting {name} = {value!r} {where}: {reason}") from None
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def _read_toml(path: Path) -> list[tuple[str, object]]:
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        with path.open("rb") as file:
+            data = file.read(MAX_SETTINGS_BYTES + 1)
+        if len(data) > MAX_SETTINGS_BYTES:
+            raise InputError(f"{path} is over {MAX_SETTINGS_BYTES >> 10} KB: check --config")
+        return list(_flatten(tomllib.loads(data.decode("utf-8-sig"))))
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}): check --config") from error
-    except (UnicodeError, tomllib.TOMLDecodeError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not TOML in UTF-8 ({error}): correct it") from error
 
 
@@ -237,6 +294,11 @@ def _flatten(table: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
 def check_known(name: str, known: list[str], where: str) -> None:
     """Refuse an unknown setting, and suggest the nearest known one."""
     if name not in known:
-        nearest = difflib.get_close_matches(name, known, n=1, cutoff=0.6)
+        import difflib  # Only a mistake pays for it.
+
+        # The right name in the wrong section is nearer than any other spelling.
+        moved = [other for other in known if other.split(".")[-1] == name.lower().split(".")[-1]]
+        spelled = name if name.startswith(_PREFIX) else name.lower()
+        nearest = difflib.get_close_matches(spelled, moved or known, 1, 0.0 if moved else 0.6)
         fix = f"did you mean {nearest[0]}?" if nearest else f"use one of {', '.join(known)}"
         raise InputError(f"unknown setting {name} {where}: {fix}")

@@ -1,16 +1,18 @@
 """Scenes with real faces in them, and the real command in a process of its own."""
 
 import json
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
 import skimage.data
 
-from driver_monitor import Monitor, Subscriber
+from driver_monitor import DriverState, Monitor, Subscriber
 from driver_monitor.camera.images import read_image
 from driver_monitor.camera.sources import DEMO_CLIP
 from driver_monitor.camera.video import read_video
@@ -53,9 +55,57 @@ def face_in_frame(path, size=200):
     return cv2.warpAffine(picture, warp, (640, 480), borderValue=90)
 
 
+def with_noise(picture, sigma=1, count=4):
+    """Frames that differ as a sensor's do."""
+    noise = np.random.default_rng(0).normal(0, sigma, (count, *picture.shape))
+    return list(np.clip(picture + noise, 0, 255).round().astype(np.uint8))
+
+
+class ProgramCamera:
+    """A live camera in a child process of the daemon's, with settings that name it."""
+
+    SHAPE = (240, 320)
+
+    def __init__(self, folder):
+        self._frames, self.config = folder / "frames", folder / "camera.toml"
+        program = Path(__file__).parent / "camera/program.py"
+        height, width = self.SHAPE
+        words = [
+            str(word) for word in (sys.executable, "-I", program, self._frames, height * width)
+        ]
+        self.config.write_text(
+            f'source = "command"\n[camera]\nwidth = {width}\nheight = {height}\n'
+            f"command = {json.dumps(words)}\n"
+        )
+
+    def show(self, *frames):
+        """These, round and round. With none, it hangs."""
+        part = self._frames.with_suffix(".part")
+        part.write_bytes(b"".join(frame.tobytes() for frame in frames))
+        part.replace(self._frames)
+
+    def unplug(self):
+        self._frames.unlink()
+
+
 def centre(state):
     x, y, width, height = state.face.box
     return x + width / 2, y + height / 2
+
+
+def assert_valid_messages(monitor, frames):
+    """JSON has no NaN, so one would not come back as it left."""
+    for index, frame in enumerate(frames):
+        state = monitor.process(frame, index * FRAME_NS)
+        assert DriverState.model_validate_json(state.model_dump_json()) == state
+        has_face = state.status in ("ok", "unreliable")
+        assert has_face or not (state.face or state.emotion or state.head or state.eyes)
+        if has_face:
+            left, top, width, height = state.face.box
+            assert 0 <= left < left + width <= frame.shape[1]
+            assert 0 <= top < top + height <= frame.shape[0]
+        if state.emotion:
+            assert abs(sum(state.emotion.probabilities.values()) - 1) < 1e-6
 
 
 def write_video(path, frames, fps=30, codec="mp4v"):
@@ -95,8 +145,13 @@ def started(*arguments, program=COMMAND, **options):
             process.kill()
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
 def listen(endpoint):
-    return Subscriber(endpoint, origins=["camera", "recording"], newest_only=False)
+    return Subscriber(endpoint, origins=["camera", "recording", "replay"], newest_only=False)
 
 
 def until(subscriber, status):
