@@ -1,81 +1,113 @@
 """A camera, read on its own thread so that only its newest frame is ever processed."""
 
-import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from typing import Literal
+from contextlib import closing
+from typing import Literal, Protocol
 
-import cv2
-
+from driver_monitor.arrays import Grey
+from driver_monitor.camera.faults import Repeats, Unlit
 from driver_monitor.camera.frame import Frame
-from driver_monitor.config import CameraSettings
-from driver_monitor.errors import InputError
+from driver_monitor.errors import InputError, Report
 
-_REOPEN_S = 0.5
+_READ_S = 0.1
 _CLOSE_S = 0.3
+_SILENT_S = 1.0
+_FIRST_FRAME_S = 8.0  # Argus and libcamera take seconds to start.
+_FIRST_RETRY_S, _LAST_RETRY_S = 0.125, 2.0
+_HEALTHY_S = 5.0  # A camera that fails sooner than this is not retried any sooner.
 
 
-def open_v4l2(device: Path, settings: CameraSettings) -> cv2.VideoCapture:
-    """Open a V4L2 camera, and ask for a size and a rate. It may grant others."""
-    if not device.exists():
-        raise InputError(f"there is no camera at {device}: plug it in, or try --source demo")
-    if not os.access(device, os.R_OK | os.W_OK):
-        raise InputError(f"no permission to use {device}: add this user to the group video")
-    capture = cv2.VideoCapture(str(device), cv2.CAP_V4L2)
-    capture.set(cv2.CAP_PROP_FRAME_WIDTH, settings.width)
-    capture.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.height)
-    capture.set(cv2.CAP_PROP_FPS, settings.fps)
-    if not capture.isOpened():
-        raise InputError(
-            f"{device} is busy or is no V4L2 camera: close what uses it, or change --source"
-        )
-    return capture
+class Stream(Protocol):
+    """An open camera. It raises `InputError` when it cannot be opened, or can give no more."""
+
+    def read(self, timeout_s: float) -> Grey | None:
+        """The next frame, which is the caller's to keep, or None if none comes in time."""
+
+    def close(self) -> None:
+        """Let go of the camera."""
 
 
 class LiveCamera:
-    """A source that drops the frames which nobody took in time, and reopens after a failed read."""
+    """A source that drops the frames which nobody took in time, and reopens after any fault.
+
+    Each fault goes to `report`, on the camera's thread. A camera that cannot be opened at first is
+    one too if `wait` is set, and is raised otherwise.
+    """
 
     origin: Literal["camera", "recording"] = "camera"
     laps = 0
 
-    def __init__(self, open_capture: Callable[[], cv2.VideoCapture]) -> None:
+    def __init__(
+        self,
+        open_stream: Callable[[], Stream],
+        report: Report,
+        *,
+        wait: bool = False,
+        drop_unlit: bool = True,
+    ) -> None:
         self.dropped_frames = 0
-        self._open = open_capture
+        self._open, self._report, self._drop_unlit = open_stream, report, drop_unlit
+        self._is_repeat = Repeats()  # It outlives a stream, since reopening may not thaw a camera.
+        self._retry_s = _FIRST_RETRY_S
         self._newest: Frame | None = None
-        self._arrived = threading.Condition()
+        self._crash: Exception | None = None
+        self._arrived = threading.Condition(threading.Lock())
         self._closing = threading.Event()
-        self._reader = threading.Thread(target=self._read, args=(open_capture(),), daemon=True)
+        first = None if wait else open_stream()
+        self._reader = threading.Thread(target=self._keep_reading, args=(first,), daemon=True)
         self._reader.start()
 
     def next_frame(self, timeout_s: float) -> Frame | None:
         """The newest frame that has not been handed over."""
         with self._arrived:
-            frame = self._arrived.wait_for(lambda: self._newest, timeout_s)
-            self._newest = None
-        return frame and Frame(cv2.cvtColor(frame.pixels, cv2.COLOR_BGR2GRAY), frame.capture_ns)
+            if self._newest is None:
+                self._arrived.wait(timeout_s)
+            frame, self._newest = self._newest, None
+        if self._crash:
+            raise self._crash
+        return frame
 
     def close(self) -> None:
-        """Stop reading. A read that hangs is left behind."""
+        """Stop reading. A call that hangs in the kernel is left behind."""
         self._closing.set()
         self._reader.join(_CLOSE_S)
 
-    def _read(self, capture: cv2.VideoCapture) -> None:
+    def _keep_reading(self, stream: Stream | None) -> None:
+        try:
+            while True:
+                try:
+                    with closing(stream or self._open()) as stream:
+                        self._read(stream)
+                except InputError as fault:
+                    self._report(fault)
+                if self._closing.wait(self._retry_s):
+                    return
+                stream, self._retry_s = None, min(2 * self._retry_s, _LAST_RETRY_S)
+        except Exception as error:  # A daemon without this thread must not look alive.
+            self._crash = error
+
+    def _read(self, stream: Stream) -> None:
+        is_unlit, repeating = Unlit(), False
+        opened_s = time.monotonic()
+        deadline_s = opened_s + _FIRST_FRAME_S
         while not self._closing.is_set():
-            try:
-                read, picture = capture.read()
-            except cv2.error:  # A torn MJPEG frame, for one.
-                read = False
-            if read:
-                with self._arrived:
-                    self.dropped_frames += self._newest is not None
-                    self._newest = Frame(picture, time.monotonic_ns())
-                    self._arrived.notify()
-            else:
-                capture.release()
-                if not self._closing.wait(_REOPEN_S):
-                    with suppress(InputError):  # The daemon says `camera_lost` meanwhile.
-                        capture = self._open()
-        capture.release()
+            pixels = stream.read(_READ_S)
+            now_ns = time.monotonic_ns()
+            now_s = now_ns / 1e9
+            if pixels is not None and not (repeating := self._is_repeat(pixels)):
+                deadline_s = now_s + _SILENT_S
+                if now_s - opened_s > _HEALTHY_S:
+                    self._retry_s = _FIRST_RETRY_S
+                if not (self._drop_unlit and is_unlit(pixels, now_ns)):
+                    self._hand_over(Frame(pixels, now_ns))
+            elif now_s > deadline_s:
+                symptom = "repeats one frame" if repeating else "gives no frames"
+                raise InputError(f"the camera {symptom}: check its cable, power and settings")
+
+    def _hand_over(self, frame: Frame) -> None:
+        with self._arrived:
+            self.dropped_frames += self._newest is not None
+            self._newest = frame
+            self._arrived.notify()

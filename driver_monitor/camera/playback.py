@@ -4,33 +4,37 @@ import time
 from collections.abc import Callable, Generator
 from typing import Literal
 
+from driver_monitor.camera.faults import Unlit
 from driver_monitor.camera.frame import Frame
-
-_MAX_LATE_NS = 100 * 10**6
+from driver_monitor.camera.pacing import Pacer
 
 
 class Playback:
-    """A source that gives every frame of a recording. If it falls behind, it slows down."""
+    """A source that gives every lit frame of a recording. If it falls behind, it slows down."""
 
     origin: Literal["camera", "recording"] = "recording"
     dropped_frames = 0
 
-    def __init__(self, read: Callable[[], Generator[Frame, None, None]], *, loop: bool) -> None:
+    def __init__(
+        self,
+        read: Callable[[], Generator[Frame, None, None]],
+        *,
+        loop: bool,
+        drop_unlit: bool = True,
+    ) -> None:
         self.laps = 0
         self._frames = self._repeated(read) if loop else read()
-        self._pending: Frame | None = next(self._frames)  # A bad file fails here, before a start.
-        self._start_ns = 0
+        is_unlit = Unlit()
+        self._lit = (frame for frame in self._frames if not (drop_unlit and is_unlit(*frame)))
+        self._pending: Frame | None = next(self._lit)  # A bad file fails here, before a start.
+        self._pacer = Pacer()
 
     def next_frame(self, timeout_s: float) -> Frame | None:
         """The next frame, once it is due."""
-        frame = self._pending = self._pending or next(self._frames, None)
+        frame = self._pending = self._pending or next(self._lit, None)
         if frame is None:
             raise EOFError
-        wait_ns = self._start_ns + frame.capture_ns - time.monotonic_ns()
-        if wait_ns < -_MAX_LATE_NS:
-            self._start_ns -= wait_ns
-        time.sleep(max(0.0, min(wait_ns / 1e9, timeout_s)))
-        if wait_ns / 1e9 > timeout_s:
+        if not self._pacer.wait_for(frame.capture_ns, timeout_s):
             return None
         self._pending = None
         return Frame(frame.pixels, time.monotonic_ns())
