@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 
 from driver_monitor.arrays import Grey
+from driver_monitor.camera.faults import Blockage
+from driver_monitor.camera.orientation import Orientation
 from driver_monitor.config import Settings
 from driver_monitor.errors import InputError
 from driver_monitor.expression.emotions import EMOTIONS
@@ -13,6 +15,7 @@ from driver_monitor.face.observation import Observer
 from driver_monitor.face.reliability import is_readable
 from driver_monitor.face.tracker import Tracker
 from driver_monitor.messages.schema import DriverState, EmotionReading, FaceReading, Status
+from driver_monitor.self_test import known_face, self_test_failed
 from driver_monitor.state.driver import Driver
 from driver_monitor.state.smoothing import EmotionSmoother
 
@@ -32,9 +35,18 @@ class Monitor:
         self._classifier = load_classifier(settings) if settings.emotion.enabled else None
         self._finder = Finder(settings.face)  # Second, to reuse the memory that unpacking took.
         self._observe = Observer(settings)
+        self._orientation = Orientation(settings.camera)
         self._last_shape: tuple[int, ...]
         self._last_ns: int
         self.reset()
+
+    def self_test(self) -> None:
+        """Run every model on a known face, and raise `MonitorError` if one fails. It resets."""
+        self.reset()
+        state = self._state(*known_face(self._finder), 0)
+        self.reset()
+        if state.status != "ok":
+            raise self_test_failed("the face cannot be read")
 
     def reset(self) -> None:
         """Forget all earlier frames, with their alarms and their totals."""
@@ -51,7 +63,7 @@ class Monitor:
         A frame of another size, or from an earlier time, interrupts the stream, and the face is
         searched for again.
         """
-        _check(frame)
+        frame = self._upright(frame)
         if frame.shape != self._last_shape or capture_ns < self._last_ns:
             self._restart(frame.shape)
         self._last_ns = capture_ns
@@ -64,7 +76,7 @@ class Monitor:
 
     def process_still(self, image: Grey) -> DriverState:
         """The state in a picture that has nothing to do with any other. It resets the monitor."""
-        _check(image)
+        image = self._upright(image)
         self.reset()
         state = self._state(self._finder.largest(image), image, 0)
         self.reset()
@@ -75,10 +87,15 @@ class Monitor:
         self.interrupt()
         return DriverState(status=status, **self._driver.report())
 
+    def _upright(self, frame: Grey) -> Grey:
+        _check(frame)
+        return self._orientation.upright(frame)
+
     def _restart(self, shape: tuple[int, ...]) -> None:
         emotion = self._settings.emotion
         self._tracker = Tracker(self._finder, self._settings.face.hold_s)
         self._smoother = EmotionSmoother(emotion.smoothing_s, emotion.switch_margin)
+        self._blockage = Blockage()
         self._last_shape, self._last_ns = shape, 0
         self.interrupt()
 
@@ -86,21 +103,27 @@ class Monitor:
         time_s = capture_ns / 1e9
         if face is None:
             self._driver.update(time_s, None)
-            return DriverState(status="no_face", capture_ns=capture_ns, **self._driver.report())
-        reading = FaceReading(box=face.placement.box(frame.shape), quality=round(face.quality, 3))
-        if self._settings.face.publish_landmarks:
-            reading.landmarks = [
-                (round(z.real, 1), round(z.imag, 1)) for z in face.landmarks.tolist()
-            ]
+            blocked = self._blockage.update(frame, capture_ns)
+            status: Status = "camera_blocked" if blocked else "no_face"
+            return DriverState(status=status, capture_ns=capture_ns, **self._driver.report())
+        self._blockage.clear()
         readable = is_readable(face)
         self._driver.update(time_s, self._observe(face, readable=readable))
         return DriverState(
             status="ok" if readable else "unreliable",
             capture_ns=capture_ns,
-            face=reading,
+            face=self._reading(face, frame.shape),
             emotion=self._emotion(face, time_s) if readable else None,
             **self._driver.report(),
         )
+
+    def _reading(self, face: Face, shape: tuple[int, ...]) -> FaceReading:
+        box = self._orientation.source_box(face.placement.box(shape), shape)
+        reading = FaceReading(box=box, quality=round(face.quality * 1000) / 1000)
+        if self._settings.face.publish_landmarks:
+            points = self._orientation.source_points(face.landmarks, shape).tolist()
+            reading.landmarks = [(round(z.real, 1), round(z.imag, 1)) for z in points]
+        return reading
 
     def _emotion(self, face: Face, time_s: float) -> EmotionReading | None:
         if self._classifier is None:

@@ -1,18 +1,26 @@
 import json
 import os
 import pickle
+import zipfile
+from contextlib import suppress
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from driver_monitor import InputError, Monitor, Settings
+from driver_monitor import InputError, Monitor, MonitorError, Settings
 from driver_monitor.expression.forest import Forest
 from driver_monitor.model_file import MAX_MODEL_BYTES, SHIPPED
+from tests.support import assert_valid_messages, scene
 
+FRAME = scene((80, 60, 70), shape=(120, 160))
 MODELS = [
     ("face", "predictor", "landmarks.dat"),
     ("face", "verifier", "verifier.npz"),
     ("emotion", "model", "wrf.npz"),
+    ("eyes", "model", "eyes.npz"),
+    ("head", "model", "pose.npz"),
 ]
 
 
@@ -71,6 +79,51 @@ def test_a_damaged_model_is_named(tmp_path, section, setting, name, damage):
 def test_a_whole_archive_with_wrong_contents_is_refused(tmp_path, changes, cause):
     with pytest.raises(InputError, match=cause):
         Forest.load(changed_forest(tmp_path, **changes))
+
+
+def assert_refused_or_harmless(section, setting, path):
+    with suppress(MonitorError):
+        monitor = Monitor(Settings(**{section: {setting: path}}))
+        monitor.self_test()
+        assert_valid_messages(monitor, [FRAME] * 3)
+
+
+@settings(max_examples=100)
+@given(
+    model=st.sampled_from(MODELS),
+    where=st.floats(0, 1),
+    junk=st.binary(min_size=1, max_size=8),
+    rest=st.sampled_from(["kept", "lost", "zeroed"]),
+)
+def test_no_damage_to_a_file_gets_further_than_an_error(tmp_path_factory, model, where, junk, rest):
+    section, setting, name = model
+    data, path = (SHIPPED / name).read_bytes(), tmp_path_factory.getbasetemp() / name
+    at = int(where * len(data))
+    tail = data[at + len(junk) :]
+    path.write_bytes(
+        data[:at] + junk + {"kept": tail, "lost": b"", "zeroed": bytes(len(tail))}[rest]
+    )
+    assert_refused_or_harmless(section, setting, path)
+
+
+@pytest.mark.parametrize(("section", "setting", "name"), MODELS[1:])
+def test_no_wrong_array_gets_further_than_an_error(tmp_path, section, setting, name):
+    with np.load(SHIPPED / name) as archive:
+        arrays = dict(archive)
+    for key in arrays.keys() - {"metadata"}:
+        array = np.atleast_1d(arrays[key])
+        largest = 6e4 if array.dtype.kind == "f" else array.max()
+        for wrong in (0 * array, np.full_like(array, largest), array[::-1], array[1:]):
+            np.savez(tmp_path / name, **arrays | {key: wrong})
+            assert_refused_or_harmless(section, setting, tmp_path / name)
+
+
+def test_a_small_archive_of_a_huge_array_is_refused_unpacked(tmp_path):
+    with zipfile.ZipFile(tmp_path / "bomb.npz", "w") as archive:
+        archive.writestr("routes.npy", b"")
+        archive.infolist()[0].file_size = MAX_MODEL_BYTES + 1
+    with pytest.raises(InputError, match="over 256 MB"):
+        Forest.load(tmp_path / "bomb.npz")
 
 
 def test_a_pickle_is_never_run(tmp_path):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driver_monitor import DriverState, InputError, Monitor, Settings
-from tests.support import DEMO_SPANS, FRAME_NS, centre, demo_frames, scene
+from tests.support import DEMO_SPANS, FRAME_NS, assert_valid_messages, centre, demo_frames, scene
 
 STOCK_PREDICTOR = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat")
 
@@ -99,7 +99,9 @@ def test_landmarks_are_published_only_when_asked_for(monitor):
 
 @pytest.mark.skipif(not STOCK_PREDICTOR.exists(), reason="needs Debian's libdlib-data")
 def test_the_stock_predictor_tracks_too():
-    states = play(Monitor(Settings(face={"predictor": STOCK_PREDICTOR})), demo_frames()[:118])
+    monitor = Monitor(Settings(face={"predictor": STOCK_PREDICTOR}))
+    monitor.self_test()
+    states = play(monitor, demo_frames()[:118])
     assert {state.status for state in states} == {"ok"}
     assert states[-1].emotion.label == "happiness"
 
@@ -139,21 +141,80 @@ def test_noise_and_blank_frames_of_any_size_hold_no_face(shared_monitor, height,
 @given(x=st.integers(-60, 700), y=st.integers(-60, 540), size=st.integers(60, 600))
 def test_a_face_that_is_cut_by_the_edge_gives_a_valid_message(shared_monitor, x, y, size):
     shared_monitor.reset()
-    for state in play(shared_monitor, [scene((x, y, size))] * 2):
-        assert DriverState.model_validate_json(state.model_dump_json()) == state
-        if state.face:
-            left, top, width, height = state.face.box
-            assert 0 <= left < left + width <= 640
-            assert 0 <= top < top + height <= 480
+    assert_valid_messages(shared_monitor, [scene((x, y, size))] * 2)
+
+
+FACE = scene((160, 120, 130), shape=(240, 320))
+SIDES = st.sampled_from([1, 2, 39, 240, 320, 500])
+SHAPES = st.tuples(SIDES, SIDES)
+FRAMES = st.one_of(
+    st.just(FACE),
+    st.builds(np.full, st.just(FACE.shape) | SHAPES, st.sampled_from([0, 255]), st.just(np.uint8)),
+    SHAPES.map(lambda shape: np.random.default_rng(0).integers(0, 256, shape, np.uint8)),
+    SHAPES.map(lambda shape: cv2.resize(FACE, shape)),
+    st.integers(-200, 200).map(lambda shift: np.roll(FACE, shift, axis=1)),
+    st.just(FACE[::-1, ::2]),
+)
+
+
+@given(st.lists(FRAMES, min_size=2, max_size=12))
+def test_any_mixture_of_frames_gives_valid_messages(shared_monitor, frames):
+    shared_monitor.reset()
+    assert_valid_messages(shared_monitor, [FACE, *frames])
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("rotation_deg", [0, 90, 180, 270])
+def test_a_turned_or_mirrored_camera_gives_the_drivers_own_angles(monitor, rotation_deg, mirrored):
+    lean = cv2.getRotationMatrix2D((220, 200), 15, 1)
+    upright = cv2.warpAffine(scene((220, 200, 180)), lean, (640, 480))
+
+    def as_delivered(picture):
+        return np.rot90(picture[:, ::-1] if mirrored else picture, rotation_deg // 90).copy()
+
+    camera = {"rotation_deg": rotation_deg, "mirrored": mirrored}
+    turned = Monitor(Settings(camera=camera, face={"publish_landmarks": True}))
+    turned.self_test()
+    state, expected = turned.process(as_delivered(upright), 0), monitor.process(upright, 0)
+    assert state.head == expected.head
+    assert state.head.roll_deg > 8
+    x, y, width, height = expected.face.box
+    inside = np.zeros_like(upright)
+    inside[y : y + height, x : x + width] = 1
+    assert state.face.box == cv2.boundingRect(as_delivered(inside))
+    assert np.mean(state.face.landmarks[17:], axis=0) == pytest.approx(centre(state), abs=20)
+
+
+def test_a_blocked_camera_holds_no_face_and_clears_when_the_cabin_shows(monitor):
+    black = np.zeros((480, 640), np.uint8)
+    frames = [scene((320, 240, 200))] * 5 + [black] * 20 + [scene()] * 70 + [black] * 90
+    statuses = [state.status for state in play(monitor, frames + [scene()] * 10)]
+    assert 95 + 30 < statuses.index("camera_blocked") < 95 + 90
+    assert statuses[-1] == "no_face"
+
+
+def test_the_self_test_holds_whatever_the_camera_is_to_look_for():
+    monitor = Monitor(Settings(face={"region": (0, 0, 0.1, 0.1), "min_size": 1}))
+    monitor.self_test()
+    assert monitor.without_frame("starting") == DriverState(status="starting")
 
 
 @pytest.mark.parametrize(
     ("program", "unwanted"),
     [
         (
-            "import driver_monitor.cli.main, driver_monitor.service.daemon; "
+            "import driver_monitor.cli.main, driver_monitor.service.daemon, "
+            "driver_monitor.camera.sources; "
             "driver_monitor.Monitor()",
-            {"sklearn", "scipy", "matplotlib", "joblib", "tqdm", "driver_monitor.training"},
+            {
+                "sklearn",
+                "scipy",
+                "matplotlib",
+                "joblib",
+                "tqdm",
+                "asyncio",
+                "driver_monitor.training",
+            },
         ),
         ("from driver_monitor import Subscriber", {"numpy", "cv2", "dlib"}),
         ("import driver_monitor.cli.main", {"numpy", "pydantic", "zmq"}),
