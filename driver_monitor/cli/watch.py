@@ -3,11 +3,12 @@
 import shutil
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 import click
 
-from driver_monitor.cli.common import print_error
+from driver_monitor.cli.common import PATH, print_error
 
 if TYPE_CHECKING:
     from driver_monitor.messages.schema import DriverState
@@ -20,13 +21,28 @@ _QUIET = ("alert", "attentive", "unknown")
 @click.option("--endpoint", metavar="E", help="By default, the service's and this user's.")
 @click.option("--json", "raw", is_flag=True, help="Print each message as it was sent.")
 @click.option("--until-stopped", is_flag=True, help="End when the daemon does.")
-def watch(endpoint: str | None, *, raw: bool, until_stopped: bool) -> None:
+@click.option("--server-key", type=PATH, metavar="F.key", help="The daemon's public CURVE key.")
+@click.option("--secret-key", type=PATH, metavar="F.key_secret", help="This subscriber's own key.")
+def watch(
+    endpoint: str | None,
+    server_key: Path | None,
+    secret_key: Path | None,
+    *,
+    raw: bool,
+    until_stopped: bool,
+) -> None:
     """Show what a daemon publishes."""
     from driver_monitor.messages.client import PublisherSilentError, Subscriber
     from driver_monitor.messages.schema import Origin
 
     view, silent = _View(), False
-    subscriber = Subscriber(endpoint, origins=get_args(Origin), newest_only=False)
+    subscriber = Subscriber(
+        endpoint,
+        origins=get_args(Origin),
+        newest_only=False,
+        server_key=server_key,
+        secret_key=secret_key,
+    )
     with subscriber, suppress(KeyboardInterrupt):
         while True:
             try:

@@ -3,12 +3,13 @@
 import math
 import time
 from collections.abc import Collection
+from pathlib import Path
 
 import zmq
 from pydantic import ValidationError
 
 from driver_monitor.errors import InputError, MonitorError
-from driver_monitor.messages.endpoints import SERVICE_ENDPOINT, socket_path, user_endpoint
+from driver_monitor.messages.endpoints import SERVICE_ENDPOINT, is_local, socket_path, user_endpoint
 from driver_monitor.messages.schema import VALID_FOR_MS, DriverState, Origin
 
 _LIVE: tuple[Origin] = ("camera",)
@@ -24,7 +25,8 @@ class Subscriber:
     With no `endpoint`, it listens to the service and to a daemon run by hand. It accepts only
     messages from a camera unless `origins` names others, so a demo is never taken for the driver.
     With `newest_only` off, it gives every message in turn, as long as it is still valid.
-    Turn `same_host` off if the endpoint leads to another computer, whose clock means nothing here.
+    Another computer's clock means nothing here, so turn `same_host` off if a loopback port is a
+    tunnel to one. CURVE takes two files: the daemon's `server_key`, and your own `secret_key`.
     """
 
     def __init__(
@@ -33,11 +35,15 @@ class Subscriber:
         *,
         origins: Collection[Origin] = _LIVE,
         newest_only: bool = True,
-        same_host: bool = True,
+        same_host: bool | None = None,
+        server_key: Path | str | None = None,
+        secret_key: Path | str | None = None,
     ) -> None:
+        if bool(server_key) != bool(secret_key):
+            raise InputError("CURVE needs two keys: give the server's, and your own secret one")
         self._endpoints = [endpoint] if endpoint else [SERVICE_ENDPOINT, user_endpoint()]
         self._origins = origins
-        self._same_host = same_host
+        self._same_host = is_local(self._endpoints[0]) if same_host is None else same_host
         for address in self._endpoints:
             socket_path(address)
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
@@ -45,10 +51,21 @@ class Subscriber:
         self._socket.set(zmq.CONFLATE, newest_only)
         self._socket.set(zmq.RECONNECT_IVL, 20)
         self._socket.set(zmq.IPV6, "[" in self._endpoints[0])
+        # A subscriber sends nothing, so it would never notice that the daemon's power was cut.
+        self._socket.set(zmq.TCP_KEEPALIVE, 1)
+        for option in (zmq.TCP_KEEPALIVE_IDLE, zmq.TCP_KEEPALIVE_INTVL, zmq.TCP_KEEPALIVE_CNT):
+            self._socket.set(option, 2)
         self._socket.subscribe(b"")
         try:
+            if server_key and secret_key:
+                from driver_monitor.messages.curve import present_keys
+
+                present_keys(self._socket, Path(server_key), Path(secret_key))
             for address in self._endpoints:
                 self._socket.connect(address)
+        except InputError:
+            self.close()
+            raise
         except zmq.ZMQError as error:
             self.close()
             raise InputError(f"bad endpoint {endpoint!r}: write tcp://HOST:PORT") from error

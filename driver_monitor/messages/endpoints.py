@@ -1,11 +1,13 @@
 """Where the daemon and its subscribers meet."""
 
 import os
+import re
 from pathlib import Path
 
 from driver_monitor.errors import InputError
 
 SERVICE_ENDPOINT = "ipc:///run/driver-monitor/state.sock"
+_LOOPBACK = re.compile(r"tcp://(127(\.\d{1,3}){3}|localhost|\[::1\]):\d+")
 _MAX_PATH_BYTES = 107  # sockaddr_un.sun_path, less its closing zero.
 
 
@@ -14,6 +16,11 @@ def user_endpoint() -> str:
     runtime = os.environ.get("XDG_RUNTIME_DIR")
     folder = Path(runtime) if runtime else Path.home() / ".local/state"
     return f"ipc://{folder}/driver-monitor/state.sock"
+
+
+def is_local(endpoint: str) -> bool:
+    """Whether only this computer can be at the other end."""
+    return endpoint.startswith("ipc://") or bool(_LOOPBACK.fullmatch(endpoint))
 
 
 def socket_path(endpoint: str) -> Path | None:

@@ -1,5 +1,6 @@
 """The one message that the daemon publishes. `docs/message.md` describes each field."""
 
+from functools import cache
 from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -97,11 +98,16 @@ class Events(_Shared):
     distractions: int = 0
 
 
-class Health(_Part):
+class Health(_Shared):
     """How well the daemon keeps up with its source."""
 
     fps: float = 0.0
     dropped_frames: int = 0
+
+
+@cache
+def _no_health() -> Health:
+    return Health()
 
 
 class DriverState(_Part):
@@ -117,7 +123,7 @@ class DriverState(_Part):
     publish_ns: int = 0
     unix_ms: int = 0
     valid_for_ms: int = VALID_FOR_MS
-    health: Health = Field(default_factory=Health)
+    health: Health = Field(default_factory=_no_health)
     capture_ns: int | None = None
     status: Status
     face: FaceReading | None = None

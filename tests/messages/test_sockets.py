@@ -1,5 +1,4 @@
 import json
-import socket
 import stat
 import threading
 import time
@@ -11,6 +10,7 @@ import zmq
 from driver_monitor import DriverState, InputError, PublisherSilentError, Subscriber
 from driver_monitor.messages.publisher import Publisher
 from driver_monitor.messages.stamper import Stamper
+from tests.support import free_port
 
 
 @pytest.fixture
@@ -28,11 +28,6 @@ def send(endpoint):
             publisher.send(raw or json.dumps(fields | changes).encode())
 
         yield send
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def delivers(publisher, subscriber):
@@ -114,6 +109,31 @@ def test_a_second_publisher_is_refused_and_the_first_goes_on(endpoint, transport
             assert delivers(first, subscriber)
 
 
+def test_a_stalled_subscriber_costs_the_others_nothing_and_its_queue_is_bounded(endpoint):
+    stamper, state = Stamper("camera"), DriverState(status="no_face", valid_for_ms=10**6)
+    with (
+        closing(Publisher(endpoint)) as publisher,
+        Subscriber(endpoint, newest_only=False) as reader,
+        zmq.Context() as context,
+        context.socket(zmq.SUB) as stalled,
+    ):
+        stalled.rcvhwm, stalled.linger = 1, 0
+        stalled.subscribe(b"")
+        stalled.connect(endpoint)
+        while not stalled.poll(10):
+            assert delivers(publisher, reader)
+        for seq in range(3000):
+            time.sleep(1e-4)  # libzmq looks at most once a millisecond for room in a queue.
+            publisher.send(stamper.stamp(state))
+            while (received := reader.receive(10)).run_id != state.run_id:
+                pass
+            assert received.seq == seq
+        kept = 0
+        while stalled.poll(300):
+            kept += bool(stalled.recv())
+    assert kept < 1500  # Nearly all of those wait in the kernel's buffer, which is of a fixed size.
+
+
 def test_another_programs_socket_is_left_alone(endpoint, send):
     with pytest.raises(InputError, match="in use"):
         Publisher(endpoint)
@@ -131,6 +151,7 @@ def test_a_file_at_the_endpoint_is_not_deleted(runtime):
     [
         ("5555", "bad endpoint"),
         ("tcp://*:5555", "not a port on loopback"),
+        ("tcp://127.0.0.1:99999", "no port"),
         ("ipc://@abstract", "give a path"),
         ("ipc://{runtime}/" + "x" * 107, "107 bytes"),
         ("ipc://{runtime}/missing/state.sock", "No such file"),
