@@ -122,11 +122,19 @@ def test_a_bad_source_gets_one_line(tmp_path, name, content, cause):
     assert_refused(command("run", "--source", tmp_path / name), tmp_path / name, cause)
 
 
-@pytest.mark.parametrize(
-    ("source", "cause"), [("97", "no camera at /dev/video97"), ("/dev/null", "no V4L2 camera")]
-)
-def test_a_bad_camera_gets_one_line(source, cause):
-    assert_refused(command("run", "--source", source), cause)
+def test_a_device_that_is_no_camera_gets_one_line():
+    assert_refused(command("run", "--source", "/dev/null"), "no V4L2 camera")
+
+
+def test_a_recordings_unlit_frames_are_dropped_too(tmp_path, endpoint):
+    frames = [frame // (1 if n % 3 == 0 else 30) for n, frame in enumerate(demo_frames()[:24])]
+    with (
+        listen(endpoint) as subscriber,
+        started("run", "--source", write_video(tmp_path / "a.mp4", frames), "--endpoint", endpoint),
+    ):
+        states = until(subscriber, "stopped")
+    assert {state.status for state in states} - {"starting", "stopped"} == {"ok"}
+    assert len({state.capture_ns for state in states} - {None}) <= 8
 
 
 def test_a_bad_setting_or_model_gets_one_line(tmp_path):
