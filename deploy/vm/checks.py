@@ -126,7 +126,7 @@ def each_format_reaches_a_subscriber() -> None:
 
 
 def each_format_gives_the_same_picture() -> None:
-    """Colour bars, to within the difference between full and limited range."""
+    """Colour bars. vivid gives each family of formats its own range and weights for luma."""
     run("systemctl", "stop", UNIT)
     pictures = {}
     try:
@@ -138,17 +138,18 @@ def each_format_gives_the_same_picture() -> None:
                 print(f"    {error}")
                 continue
             with closing(source):
-                pictures[name] = source.next_frame(PATIENCE_S).pixels[-20:].astype(float)
+                pictures[name] = source.next_frame(PATIENCE_S).pixels[-20:].astype(int)
             time.sleep(1)
         print(run("driver-monitor", "doctor", check=False))
     finally:
         run("systemctl", "start", UNIT)
     assert set(ENCODINGS) - set(pictures) == {"MJPEG"}
     for name, picture in pictures.items():
-        error = np.abs(picture - pictures["GREY"]).max()
-        print(f"    {name} is at most {error:.0f} levels from GREY")
-        assert error <= 24
-        assert np.ptp(picture) > 150, np.ptp(picture)
+        bars = picture[0, 20::40]
+        print(f"    {name} has the bars {bars}")
+        assert np.all(np.diff(bars) < 0)
+        assert np.abs(bars[[0, -1]] - [191, 0]).max() <= 16  # 75% white, and black.
+        assert np.all(picture == picture[0])
 
 
 def a_second_user_of_the_camera_is_told_so() -> None:
@@ -207,7 +208,7 @@ def stopping_is_announced() -> None:
 
 
 def the_drop_ins_allow_a_camera_program_and_tcp() -> None:
-    """All of them together. This shows that they load, and nothing about a Pi or a Jetson."""
+    """As each board would have them. This shows that they load, and nothing about the board."""
     allowed = SETTINGS.with_name("allowed")
     allowed.mkdir()
     run("driver-monitor", "keys", SETTINGS.with_name("monitor"), "/root/adas")
@@ -222,11 +223,12 @@ def the_drop_ins_allow_a_camera_program_and_tcp() -> None:
         '[curve]\nsecret_key = "monitor.key_secret"\nallowed_keys = "allowed"\n'
     )
     keys = {"server_key": SETTINGS.with_name("monitor.key"), "secret_key": "/root/adas.key_secret"}
-    DROP_INS.mkdir()
     try:
-        for pattern in ("tcp.conf", "*.conf"):
-            for path in Path("/mnt/bundle/systemd/drop-ins").glob(pattern):
-                shutil.copy(path, DROP_INS)
+        for names in ("tcp", "tcp pi-camera", "tcp jetson-camera cuda"):
+            shutil.rmtree(DROP_INS, ignore_errors=True)
+            DROP_INS.mkdir()
+            for name in names.split():
+                shutil.copy(f"/mnt/bundle/systemd/drop-ins/{name}.conf", DROP_INS)
             run("systemctl", "daemon-reload")
             assert not run("systemd-analyze", "verify", "--man=no", f"{UNIT}.service")
             restart(settings)
