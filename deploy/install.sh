@@ -35,6 +35,11 @@ fail() {
     exit "${2:-2}"
 }
 
+# In a chroot, as when a board's image is built, the service is only enabled.
+if_booted() {
+    if [ -d /run/systemd/system ]; then systemctl "$@"; fi
+}
+
 check_python() {
     "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null ||
         fail "$python is not Python 3.10 or newer: name one with --python (see docs/install.md)"
@@ -136,15 +141,18 @@ install_service() {
     done
     systemctl enable --quiet $name
     sync
-    systemctl daemon-reload
-    systemctl restart $name || fail "the service does not start: read journalctl -u $name" 1
+    if_booted daemon-reload
+    if_booted restart $name || fail "the service does not start: read journalctl -u $name" 1
     find "$program" -maxdepth 1 -name 'release.*' ! -path "$release" -exec rm -rf {} +
     echo "Installed. Check it with: sudo $name doctor"
     echo "To let a user subscribe: sudo usermod -aG $name USER"
 }
 
 remove_service() {
-    if [ -e "$unit" ]; then systemctl disable --quiet --now $name; fi
+    if [ -e "$unit" ]; then
+        if_booted stop $name
+        systemctl disable --quiet $name
+    fi
     rm -rf "$program" "$unit" "$link" "/run/$name" "/var/cache/$name"
     if $purge; then
         rm -rf "/etc/${name:?}" "$unit.d" "$users"
@@ -153,7 +161,7 @@ remove_service() {
     else
         echo "Keeping /etc/$name, the drop-ins and the user. --purge removes them."
     fi
-    systemctl daemon-reload
+    if_booted daemon-reload
 }
 
 tidy() {
