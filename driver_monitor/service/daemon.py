@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol
 
-from driver_monitor.messages.publisher import Publisher
 from driver_monitor.messages.schema import DriverState, Origin, Status
 from driver_monitor.messages.stamper import Stamper
 
@@ -18,6 +17,13 @@ _HEARTBEAT_S = 0.25
 _LOST_S = 0.75  # Longer than the slowest camera's interval.
 
 Listener = Callable[[DriverState], None]
+
+
+class Sender(Protocol):
+    """Where the messages go: a `Publisher`, or whatever stands in for one."""
+
+    def send(self, state: DriverState) -> None:
+        """Take a stamped state."""
 
 
 class Feed(Protocol):
@@ -41,7 +47,7 @@ class Feed(Protocol):
 def serve(
     source: "Source",
     monitor: "Monitor",
-    publisher: Publisher,
+    publisher: Sender,
     stop: threading.Event,
     on_publish: Listener | None = None,
 ) -> None:
@@ -50,7 +56,7 @@ def serve(
 
 
 def publish_feed(
-    feed: Feed, publisher: Publisher, stop: threading.Event, on_publish: Listener | None = None
+    feed: Feed, publisher: Sender, stop: threading.Event, on_publish: Listener | None = None
 ) -> None:
     """Publish `starting`, the feed's states with heartbeats between them, and `stopped`."""
     stamper = Stamper(feed.origin)
