@@ -30,7 +30,7 @@ def known_face(finder: Finder) -> tuple[Face, Grey]:
     """The face and its picture. The settings' region and least size play no part."""
     picture = np.load(_PICTURE)
     try:
-        candidates = Detector()(picture, Area(0, 0, *picture.shape), _FACE.size * 0.8)
+        candidates = Detector()(picture, Area(0, 0, *picture.shape), [_FACE.size])
         if not candidates or not candidates[0].placement.same_face(_FACE):
             raise self_test_failed("the detector misses the face")
         face = finder.settle(picture, candidates[0].placement)
