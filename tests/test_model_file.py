@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driver_monitor import InputError, Monitor, MonitorError, Settings
+from driver_monitor.expression.catalogue import SUFFIXES
 from driver_monitor.expression.forest import Forest
 from driver_monitor.model_file import MAX_MODEL_BYTES, SHIPPED
 from tests.support import assert_valid_messages, scene
@@ -21,6 +22,11 @@ MODELS = [
     ("emotion", "model", "wrf.npz"),
     ("eyes", "model", "eyes.npz"),
     ("head", "model", "pose.npz"),
+]
+OTHER_CLASSIFIERS = [
+    ("emotion", "model", path.name)
+    for path in sorted(SHIPPED.iterdir())
+    if path.stem in SUFFIXES.keys() - {"wrf"}
 ]
 
 
@@ -82,15 +88,16 @@ def test_a_whole_archive_with_wrong_contents_is_refused(tmp_path, changes, cause
 
 
 def assert_refused_or_harmless(section, setting, path):
+    classifier = path.stem if section == "emotion" else "wrf"
     with suppress(MonitorError):
-        monitor = Monitor(Settings(**{section: {setting: path}}))
+        monitor = Monitor(Settings(classifier=classifier, **{section: {setting: path}}))
         monitor.self_test()
         assert_valid_messages(monitor, [FRAME] * 3)
 
 
 @settings(max_examples=100)
 @given(
-    model=st.sampled_from(MODELS),
+    model=st.sampled_from(MODELS + OTHER_CLASSIFIERS),
     where=st.floats(0, 1),
     junk=st.binary(min_size=1, max_size=8),
     rest=st.sampled_from(["kept", "lost", "zeroed"]),

@@ -197,6 +197,12 @@ def it_is_restarted_after_sigkill_and_sigstop() -> None:
     assert run("journalctl", "-u", UNIT).count("Watchdog timeout") == 1
 
 
+def onnxruntime_works_under_the_unit() -> None:
+    """The service is ready only once the network has read a face."""
+    restart(f'source = "{CAMERA}"\nclassifier = "fused"\nonnx.threads = 2\n{SMALL}')
+    wait_for("no_face")
+
+
 def stopping_is_announced() -> None:
     """And it ends with 0."""
     with Subscriber(newest_only=False) as subscriber:
@@ -250,6 +256,7 @@ CHECKS = [
     a_hung_camera_comes_back,
     a_frozen_camera_is_lost_and_a_black_one_is_blocked,
     it_is_restarted_after_sigkill_and_sigstop,
+    onnxruntime_works_under_the_unit,
     stopping_is_announced,
     the_drop_ins_allow_a_camera_program_and_tcp,
 ]

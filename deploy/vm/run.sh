@@ -33,7 +33,7 @@ build_payload() {
     git -C "$checkout" ls-files -z --cached --others --exclude-standard |
         tar -C "$checkout" --null -T - -c | tar -C "$root/checkout" -x
     chroot "$root" env -u PYTHONPATH -u PIP_FIND_LINKS PATH=/usr/bin:/usr/sbin \
-        /checkout/deploy/install.sh bundle /payload/bundle
+        /checkout/deploy/install.sh bundle /payload/bundle --add onnxruntime
     cp "$checkout"/deploy/vm/{guest.sh,checks.py} "$root/payload/"
     mke2fs -q -F -t ext4 -d "$root/payload" "$work/payload.img" 400M
 }
