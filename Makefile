@@ -1,16 +1,22 @@
 PYTHON ?= python3
 SOURCE ?= demo
 DM_DATA ?= ../shared/data
-# MediaPipe 0.10.21, the speed peer and the landmarks' teacher, needs its own environment.
+# The peers need environments of their own. MediaPipe is also the landmarks' teacher.
 PEER_PYTHON ?= python3.11
 
 export DM_DATA
 BIN := .venv/bin
 PEER := .venv-mediapipe/bin/python
+FER := .venv-fer/bin/python
+ARM := build/arm/python
+# Training and the browser are not for a board, and an emulator is too slow to keep a camera's time.
+ARM_TESTS ?= tests/bench tests/expression tests/face tests/state tests/test_config.py \
+	tests/test_model_file.py tests/test_monitor.py tests/messages/test_sockets.py
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 HELD_OUT := --without 'pointing04 0[7-9]' --without 'pointing04 10'
+EMOTION_DATA = "$(DM_DATA)/fer2013" "$(DM_DATA)/kmu-fed" "$(DM_DATA)/pointing04" $(HELD_OUT)
 
-.PHONY: demo test lint speed accuracy models
+.PHONY: demo test test-vm test-arm lint speed peers soak accuracy models
 .DELETE_ON_ERROR:
 
 demo: .venv/base
@@ -28,19 +34,37 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+test-vm:
+	deploy/vm/run.sh
+
+test-arm: .venv/dev
+	tests/arm/prepare.sh build/arm
+	$(BIN)/python -m benchmarks.portability record build/arm/answers.npz
+	$(ARM) -m benchmarks.portability compare build/arm/answers.npz
+	DM_DATA=none $(ARM) -m pytest --timeout 900 $(ARM_TESTS)
+
 speed: .venv/dev .venv-mediapipe/ready
 	$(BIN)/python -m benchmarks.speed "$(DM_DATA)" $(PEER)
 	$(BIN)/python -m benchmarks.footprint "$(DM_DATA)"
+	$(BIN)/python -m benchmarks.returning "$(DM_DATA)"
+	$(BIN)/python -m benchmarks.length
 
-accuracy: .venv/dev
+peers: .venv/dev .venv-mediapipe/ready .venv-fer/ready
+	$(BIN)/python -m benchmarks.peers "$(DM_DATA)" $(PEER) $(FER) docs/peers.png
+
+soak: .venv/dev
+	$(BIN)/python -m benchmarks.soak
+
+accuracy: .venv/dev build/state
 	$(BIN)/python -m benchmarks.faces "$(DM_DATA)"
+	$(BIN)/python -m benchmarks.eyes "$(DM_DATA)" build/state/test
+	$(BIN)/python -m benchmarks.pose "$(DM_DATA)"
 	$(BIN)/python -m benchmarks.calm "$(DM_DATA)"
 	$(BIN)/python -m benchmarks.labels "$(DM_DATA)"
-	$(BIN)/driver-monitor evaluate "$(DM_DATA)/fer2013"
-	$(BIN)/driver-monitor evaluate "$(DM_DATA)/kmu-fed" --folds 4 $(HELD_OUT) \
-		--also-train "$(DM_DATA)/fer2013" --also-train "$(DM_DATA)/pointing04"
+	$(BIN)/python -m benchmarks.classifiers "$(DM_DATA)"
+	$(BIN)/driver-monitor evaluate "$(DM_DATA)/genki4k" --classifier histogram --folds 4 --split frames
 
-models: .venv/dev .venv-mediapipe/ready
+models: .venv/dev .venv-mediapipe/ready build/state
 	rm -rf build/faces build/backgrounds
 	$(BIN)/python -m recipes.detector models/detector.svm
 	$(PEER) -m recipes.label_faces "$(DM_DATA)" build/faces
@@ -48,8 +72,14 @@ models: .venv/dev .venv-mediapipe/ready
 	$(BIN)/driver-monitor train landmarks build/faces/train --output models/landmarks.dat
 	$(BIN)/driver-monitor train verifier build/faces/train build/backgrounds \
 		--output models/verifier.npz
-	$(BIN)/driver-monitor train wrf "$(DM_DATA)/fer2013" "$(DM_DATA)/kmu-fed" \
-		"$(DM_DATA)/pointing04" $(HELD_OUT) --output models/wrf.npz
+	$(BIN)/driver-monitor train eyes build/state/train build/state/validation --output models/eyes.npz
+	$(BIN)/driver-monitor train pose build/state/heads.csv --output models/pose.npz
+	for model in wrf.npz histogram.npz fused.onnx ccnn-svm.onnx glfcnn-svm.onnx; do \
+		$(BIN)/driver-monitor train $${model%.*} $(EMOTION_DATA) --output models/$$model || exit; \
+	done
+
+build/state: | .venv/dev
+	$(BIN)/python -m recipes.split_state_data "$(DM_DATA)" $@
 
 .venv/base: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -63,4 +93,12 @@ models: .venv/dev .venv-mediapipe/ready
 .venv-mediapipe/ready:
 	$(PEER_PYTHON) -m venv .venv-mediapipe
 	$(PEER) -m pip install --quiet mediapipe==0.10.21
+	@touch $@
+
+# Without its optional detector, which would bring several gigabytes of CUDA.
+.venv-fer/ready:
+	$(PEER_PYTHON) -m venv .venv-fer
+	$(FER) -m pip install --quiet tensorflow-cpu 'opencv-contrib-python-headless<5' pillow requests \
+		'setuptools<81'
+	$(FER) -m pip install --quiet --no-deps fer==25.10.3
 	@touch $@

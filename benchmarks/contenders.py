@@ -23,9 +23,9 @@ Step = Callable[[np.ndarray], str | None]
 @contextmanager
 def ours() -> Iterator[Step]:
     """From pixels to the sent message."""
-    from driver_monitor.cli.common import leave_out_openssl
+    from driver_monitor.cli.common import leave_out_unused
 
-    leave_out_openssl()
+    leave_out_unused()
     from driver_monitor import Monitor, load_settings
     from driver_monitor.messages.publisher import Publisher
     from driver_monitor.messages.stamper import Stamper

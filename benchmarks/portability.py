@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.portability record|compare FILE.npz
 
-`compare` exits with 1 if a classifier differs on the same faces, or the pipeline on the same frames.
+`compare` exits with 1 if a classifier differs on the same faces, or the pipeline on the frames.
 """
 
 import sys

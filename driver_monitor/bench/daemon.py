@@ -53,7 +53,8 @@ def _follow(subscriber: Subscriber, pid: int, started_s: float, seconds: float) 
     while not (first := subscriber.receive(_SILENCE_S)).face:
         if time.monotonic() - started_s > _SILENCE_S:
             raise MonitorError("the daemon found no face: give footage that starts with one")
-    first_s, cpu_ns, state, delays_ns = time.monotonic(), _cpu_ns(pid), first, []
+    first_s, cpu_ns, state = time.monotonic(), _cpu_ns(pid), first
+    delays_ns: list[int] = []
     while time.monotonic() - first_s < seconds or not delays_ns:
         before, state = state, subscriber.receive(_SILENCE_S)
         if state.face and before.face and state.capture_ns not in (None, before.capture_ns):

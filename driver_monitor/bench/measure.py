@@ -74,7 +74,8 @@ def _count(settings: Settings, frames: Sequence[Grey]) -> tuple[dict[str, Count]
             f"the first {len(frames)} frames of {settings.source} show no face: "
             "give footage that starts with one"
         )
-    models, skipped = count_face_models(settings, finder, frames[0]), {}
+    models = count_face_models(settings, finder, frames[0])
+    skipped: dict[str, str] = {}
     for name in SUFFIXES:
         own = Settings(classifier=name, onnx=settings.onnx)
         try:
@@ -101,6 +102,7 @@ def _time_phases(
                 f"no face was followed within {seconds:g} s: give a larger --seconds, "
                 "or footage that starts with a face"
             )
-        scene = "tracking" if with_face else "searching"
-        phases.append(Phase(scene=scene, paced=paced, stages=stages))
+        phases.append(
+            Phase(scene="tracking" if with_face else "searching", paced=paced, stages=stages)
+        )
     return phases

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from driver_monitor.arrays import Grey
+from driver_monitor.camera.images import bits_used
 from driver_monitor.camera.picture import sample
 from driver_monitor.config import PixelFormat
 
-_HOT_PIXELS = 3  # Of a sample. So few say nothing of the depth.
+_HOT_SHARE = 0.006  # Three pixels of a sample.
 
 
 class Encoding(NamedTuple):
@@ -66,8 +66,7 @@ class Decoder:
 
     def _from_deep(self, pixels: Grey) -> Grey:
         if self._learns_bits:
-            while np.count_nonzero(sample(pixels) >> self._bits) > _HOT_PIXELS:
-                self._bits += 2
+            self._bits = max(self._bits, bits_used(sample(pixels), _HOT_SHARE))
         return cv2.convertScaleAbs(pixels, alpha=2.0 ** (8 - self._bits))
 
     def _from_jpeg(self, data: Grey) -> Grey | None:

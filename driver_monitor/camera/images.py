@@ -72,12 +72,12 @@ def read_image(path: Path) -> Grey:
     return image
 
 
-def bits_used(deep: NDArray[Any]) -> int:
+def bits_used(deep: NDArray[Any], hot_share: float = 0.001) -> int:
     """Sensors store 10 or 12 bits in 16, which a plain shift by 8 would turn black."""
-    hot_pixels = deep.size / 1000  # These say nothing of the depth.
+    hot_pixels = deep.size * hot_share  # These say nothing of the depth.
     return next((n for n in (8, 10, 12, 14) if np.count_nonzero(deep >> n) <= hot_pixels), 16)
 
 
 def to_8_bits(deep: NDArray[Any], bits: int) -> Grey:
     """A uint16 picture that uses this many bits, as uint8."""
-    return (deep >> (bits - 8)).clip(0, 255).astype(np.uint8)
+    return np.asarray((deep >> (bits - 8)).clip(0, 255), np.uint8)

@@ -16,6 +16,7 @@ from driver_monitor.cli.common import (
     use_one_thread,
 )
 from driver_monitor.errors import InputError, MonitorError
+from driver_monitor.service.signals import stop_on_signals
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -68,7 +69,6 @@ def analyze(
     from driver_monitor.config import load_settings
     from driver_monitor.messages.stamper import Stamper
     from driver_monitor.service.batch import as_recordings, list_files
-    from driver_monitor.service.daemon import stop_on_signals
     from driver_monitor.service.jobs import Batch
     from driver_monitor.views.annotation import with_landmarks
     from driver_monitor.views.outputs import Outputs

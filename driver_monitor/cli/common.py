@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import click
 
@@ -23,9 +24,15 @@ def use_one_thread() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-def leave_out_openssl() -> None:
-    """Call before pydantic loads. It imports hashlib, which works without OpenSSL's 3.5 MB."""
-    sys.modules.setdefault("_hashlib", None)  # type: ignore[arg-type]
+def leave_out_unused() -> None:
+    """Call before pydantic loads, to spare the daemon two things that it would import."""
+    unused = {
+        "_hashlib": None,  # hashlib works without OpenSSL's 3.5 MB.
+        # Looking for plugins takes 1.3 MB, and reads every installed package.
+        "pydantic.plugin._loader": SimpleNamespace(get_plugins=tuple),
+    }
+    for name, stand_in in unused.items():
+        sys.modules.setdefault(name, stand_in)  # type: ignore[arg-type]
 
 
 def print_error(error: Exception) -> None:

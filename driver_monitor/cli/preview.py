@@ -2,19 +2,17 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 import click
 
 from driver_monitor.cli.common import Problems, classifier_option, config_option, use_one_thread
+from driver_monitor.cli.run import source_option
 from driver_monitor.errors import InputError
-
-if TYPE_CHECKING:
-    from driver_monitor.messages.publisher import Publisher
+from driver_monitor.service.signals import stop_on_signals
 
 
 @click.command(epilog="Example: driver-monitor preview --source /dev/video0")
-@click.option("--source", metavar="S", help="As for run. A recording loops.  [default: 0]")
+@source_option
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -25,11 +23,12 @@ if TYPE_CHECKING:
 @classifier_option
 @config_option
 def preview(port: int, config: Path | None, **flags: object) -> None:
-    """Aim the camera, on a local web page."""
+    """Aim the camera, on a local web page. A recording loops."""
     use_one_thread()
     from driver_monitor.camera.sources import open_source
     from driver_monitor.config import load_settings
-    from driver_monitor.service.daemon import serve, stop_on_signals
+    from driver_monitor.service.daemon import serve
+    from driver_monitor.views.preview.advice import ADVICE
     from driver_monitor.views.preview.server import serving
     from driver_monitor.views.preview.viewfinder import Viewfinder
 
@@ -37,14 +36,15 @@ def preview(port: int, config: Path | None, **flags: object) -> None:
     settings = load_settings(config, loop=True, **flags)
     viewfinder = Viewfinder(settings)
 
-    def report(error: InputError) -> None:
+    def on_fault(error: InputError) -> None:
         viewfinder.problem = str(error)
         problems.report(error)
+        problems.report(InputError(ADVICE["lost"]))
 
     with (
         serving(viewfinder.snapshot, port) as (port, address),
-        closing(open_source(settings, report)) as source,
+        closing(open_source(settings, problems.report, on_fault)) as source,
     ):
         click.echo(f"open {address}")
         click.echo(f"from another computer, first run: ssh -L {port}:127.0.0.1:{port} USER@BOARD")
-        serve(source, viewfinder, cast("Publisher", viewfinder), stop)
+        serve(source, viewfinder, viewfinder, stop)

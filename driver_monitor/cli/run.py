@@ -1,7 +1,6 @@
 """`driver-monitor run`."""
 
 import gc
-import os
 from contextlib import closing
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from driver_monitor.cli.common import (
     Problems,
     classifier_option,
     config_option,
-    leave_out_openssl,
+    leave_out_unused,
     use_one_thread,
 )
 from driver_monitor.errors import InputError
@@ -47,8 +46,7 @@ def run(config: Path | None, replay: Path | None, **flags: object) -> None:
         raise InputError("--replay takes the place of --source: give one of them")
     stop, problems = stop_on_signals(), Problems()
     use_one_thread()
-    leave_out_openssl()
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Finding them reads every package.
+    leave_out_unused()
     from driver_monitor.config import load_settings
     from driver_monitor.messages.publisher import Publisher
     from driver_monitor.service.daemon import publish_feed, serve

@@ -50,7 +50,7 @@ class Trees:
 
     def predict(self, features: Floats) -> Floats:
         """Each tree's values, shape (..., trees, classes), for features, shape (..., features)."""
-        return self.values.take(self.leaves(features), axis=0)
+        return self.values.take(self.leaves(features), axis=0).astype(np.float32, copy=False)
 
     def leaves(self, features: Floats) -> Integers:
         """The leaf that each tree reaches, shape (..., trees)."""
@@ -59,7 +59,8 @@ class Trees:
         for _ in range(self.depth or 1):
             wanted = self.features.take(nodes)
             compared = features.take(wanted if rows is None else wanted + rows)
-            nodes = self.left.take(nodes) + (compared > self.thresholds.take(nodes))
+            goes_right = compared > self.thresholds.take(nodes)
+            nodes = np.add(self.left.take(nodes), goes_right, dtype=np.intp)
         return nodes
 
     @classmethod
@@ -89,14 +90,15 @@ class Trees:
     def from_file(cls, model: ModelFile, features: int) -> "Trees":
         """The trees of a model file, checked so that every walk ends at a leaf."""
         nodes = model.arrays.get("left", np.empty(0)).size
-        left = model.indices("left", nodes, below=nodes)
+        # Narrow types, as the file has them, take half the daemon's memory and cache.
+        left = model.indices("left", nodes, below=nodes).astype(np.int32)
         shares = model.floats("leaf_values", np.sum(left == np.arange(nodes)), None)
         trees = cls(
             model.indices("roots", None, below=nodes),
             np.zeros(nodes, np.int16),
             np.full(nodes, np.inf, np.float32),
             left,
-            np.zeros((nodes, shares.shape[1]), np.float32),
+            np.zeros((nodes, shares.shape[1]), np.float16),
         )
         splits, leaves = ~trees.is_leaf, trees.is_leaf
         trees.features[splits] = model.indices("split_features", splits.sum(), below=features)

@@ -9,7 +9,7 @@ import dlib
 
 from driver_monitor.arrays import Grey
 from driver_monitor.face.geometry import Placement
-from driver_monitor.model_file import SHIPPED, check_model_path, damaged
+from driver_monitor.model_file import SHIPPED, check_model_path, check_seal, damaged
 
 FILTERS = SHIPPED / "detector.svm"  # dlib's frontal face detector, set to scan at one scale.
 
@@ -63,6 +63,7 @@ class Detector:
 
     def __init__(self) -> None:
         check_model_path(FILTERS)
+        check_seal(FILTERS)
         try:
             self._hog = dlib.fhog_object_detector(str(FILTERS))
         except RuntimeError as error:

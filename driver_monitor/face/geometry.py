@@ -28,7 +28,7 @@ _ANCHORS = {
     19: -0.24 - 0.35j, 24: 0.24 - 0.35j, 36: -0.28 - 0.20j, 45: 0.28 - 0.20j,
     27: -0.20j, 33: 0.13j, 48: -0.18 + 0.245j, 54: 0.18 + 0.245j, 57: 0.34j,
 }  # fmt: skip
-_USED = np.isin(np.arange(LANDMARKS), list(_ANCHORS))
+_USED = np.array([index in _ANCHORS for index in range(LANDMARKS)])
 _MIDDLE = np.mean(list(_ANCHORS.values()))
 _TEMPLATE = np.array([_ANCHORS.get(index, _MIDDLE) - _MIDDLE for index in range(LANDMARKS)])
 # Least squares as weights on the landmarks. By symmetry, the template's x and y are orthogonal.

@@ -56,9 +56,8 @@ class Replay:
         time_ns, line = self._pending
         if not self._pacer.wait_for(time_ns, timeout_s):
             return None
-        fields = vars(line) | {
-            "capture_ns": None if line.capture_ns is None else time.monotonic_ns()
-        }
+        fields = dict(vars(line))
+        fields["capture_ns"] = None if line.capture_ns is None else time.monotonic_ns()
         if not self._with_emotion:
             fields["emotion"] = None
         self._pending, self._last = None, DriverState(**fields)
@@ -91,7 +90,7 @@ def _timeline(path: Path, step_ns: int, *, loop: bool) -> Generator[tuple[int, _
     time_ns = -step_ns
     totals = before = Events()
     while True:
-        last = None
+        last: _Line | None = None
         for line in _read(path):
             follows = last and (line.run_id, line.source) == (last.run_id, last.source)
             gap_ns = line.time_ns - last.time_ns if last and follows else 0

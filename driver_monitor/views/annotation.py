@@ -85,7 +85,8 @@ def draw_panel(picture: MatLike, state: DriverState, heading: str) -> None:
 
     step = min(picture.shape[:2]) / _PANEL_ROWS
     left, right = round(1.3 * step), round(7.6 * step)
-    picture[: round((len(rows) + 0.6) * step), : round(8 * step)] //= 4
+    panel = picture[: round((len(rows) + 0.6) * step), : round(8 * step)]
+    panel[:] = panel // 4
     for index, (text, name, share) in enumerate(rows):
         top, bottom = round((index + 0.45) * step), round((index + 1.15) * step)
         if name:

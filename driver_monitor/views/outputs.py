@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Protocol
 
+from driver_monitor.camera.orientation import Orientation
 from driver_monitor.config import Settings
 from driver_monitor.errors import InputError
 from driver_monitor.service.batch import Result
@@ -70,7 +71,7 @@ def _open(
     if flag == "--report":
         return Report(path, settings, warnings)
     if flag == "--video-out":
-        return video.AnnotatedVideo(path, first)
+        return video.AnnotatedVideo(path, first, Orientation(settings.camera))
     kind = Table if path.suffix.lower() == ".csv" else JsonLines
     return kind(path, landmarks=settings.face.publish_landmarks)
 

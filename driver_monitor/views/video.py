@@ -5,7 +5,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import cv2
+import numpy as np
 
+from driver_monitor.camera.orientation import Orientation
 from driver_monitor.camera.video import video_length
 from driver_monitor.errors import InputError
 from driver_monitor.service.batch import Result
@@ -22,12 +24,13 @@ _MIN_FPS, _MAX_FPS = 0.1, 600  # MPEG-4 counts time in 16 bits, and is given two
 class AnnotatedVideo:
     """One frame for each result, at the size and the mean rate of the first one's recording."""
 
-    def __init__(self, path: Path, first: Result) -> None:
+    def __init__(self, path: Path, first: Result, orientation: Orientation) -> None:
         assert first.pixels is not None
         height, width = first.pixels.shape
         scale = min(max(1, _MIN_SIDE_PX / min(width, height)), _MAX_SIDE_PX / max(width, height))
         self._size = _even(width * scale), _even(height * scale)
-        self._frames = 0
+        self._orientation, self._frames = orientation, 0
+        upright_size = orientation.upright(np.zeros(self._size, np.uint8)).shape
         fps = round(min(max(first.recording.length().fps, _MIN_FPS), _MAX_FPS), 2)
         with ExitStack() as resources:
             # Under a plain name, FFmpeg cannot take the path for a URL or a pattern of names.
@@ -35,7 +38,7 @@ class AnnotatedVideo:
             link = Path(folder, f"video{path.suffix.lower()}")
             link.symlink_to(path.absolute())
             codec = cv2.VideoWriter.fourcc(*"mp4v")
-            self._writer = cv2.VideoWriter(str(link), cv2.CAP_FFMPEG, codec, fps, self._size)
+            self._writer = cv2.VideoWriter(str(link), cv2.CAP_FFMPEG, codec, fps, upright_size)
         self._path = path
         if not self._writer.isOpened():
             raise self._failure()
@@ -48,6 +51,7 @@ class AnnotatedVideo:
         wide, tall = self._size[0] - picture.shape[1], self._size[1] - picture.shape[0]
         borders = tall // 2, tall - tall // 2, wide // 2, wide - wide // 2
         picture = cv2.copyMakeBorder(picture, *borders, cv2.BORDER_CONSTANT)
+        picture = self._orientation.upright(picture)
         heading = f"{clock((state.capture_ns or 0) / 1e9)}  #{state.frame}"
         draw_panel(picture, state, "still" if result.recording.is_still else heading)
         self._writer.write(picture)

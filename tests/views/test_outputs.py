@@ -80,6 +80,17 @@ def test_the_video_has_each_frame_with_its_landmarks_and_the_lines_have_none(tmp
         assert 170 + np.nonzero(coloured[index][:, 170:])[1].mean() == pytest.approx(x, abs=15)
 
 
+def test_the_video_of_a_turned_camera_is_upright(tmp_path, monkeypatch):
+    monkeypatch.setenv("DM_CAMERA__ROTATION_DEG", "90")
+    image = write_image(tmp_path / "a.png", np.rot90(scene((420, 240, 200))))
+    assert command("analyze", image, "--video-out", tmp_path / "out.mp4").returncode == 0
+    frame = cv2.VideoCapture(str(tmp_path / "out.mp4")).read()[1]
+    assert frame.shape == (480, 640, 3)
+    assert 170 + np.nonzero(np.ptp(frame[:, 170:], axis=2) > 50)[1].mean() == pytest.approx(
+        420, abs=15
+    )
+
+
 def test_a_video_that_does_not_fit_on_the_disk_is_reported(tmp_path):
     clip = write_video(tmp_path / "a.mp4", demo_frames()[:3])
 

@@ -92,6 +92,20 @@ def test_the_page_gives_advice_and_shows_no_old_state_once_the_preview_ends(
     assert (list(runtime.iterdir()), list(tmp_path.iterdir())) == ([], [image])
 
 
+def test_a_camera_that_cannot_be_had_is_waited_for_and_the_page_says_what_to_do(
+    browser, monkeypatch
+):
+    monkeypatch.setenv("DM_CAMERA__COMMAND", '["false"]')
+    monkeypatch.setenv("DM_CAMERA__FORMAT", "GREY")
+    with previewing("command") as (process, address):
+        browser.get(address.geturl())
+        wait_for(browser, "#advice", "systemctl stop driver-monitor")
+        assert text_of(browser, "#status") == "camera lost"
+        fault, advice = process.stderr.readline(), process.stderr.readline()
+        assert fault.removeprefix("driver-monitor: ").strip() in text_of(browser, "#advice")
+        assert "systemctl stop driver-monitor" in advice
+
+
 def test_the_picture_needs_the_printed_key(browser, address):
     for query in ("", "?key=", f"?{address.query}x", "?key=%C3%A9"):
         assert get(address, f"/state{query}")[0] == 403

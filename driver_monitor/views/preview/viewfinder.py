@@ -42,7 +42,8 @@ class Viewfinder(Monitor):
         state, pixels, advice = self._shown
         picture = None
         if pixels is not None:
-            jpeg = cv2.imencode(".jpg", draw_face(pixels, state, _PICTURE_PX), _QUALITY)[1]
+            drawn = self._orientation.upright(draw_face(pixels, state, _PICTURE_PX))
+            jpeg = cv2.imencode(".jpg", drawn, _QUALITY)[1]
             picture = f"data:image/jpeg;base64,{base64.b64encode(jpeg.tobytes()).decode()}"
         elif self.problem:
             advice = [*advice, self.problem]
