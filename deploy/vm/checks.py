@@ -140,7 +140,6 @@ def each_format_gives_the_same_picture() -> None:
             with closing(source):
                 pictures[name] = source.next_frame(PATIENCE_S).pixels[-20:].astype(int)
             time.sleep(1)
-        print(run("driver-monitor", "doctor", check=False))
     finally:
         run("systemctl", "start", UNIT)
     assert set(ENCODINGS) - set(pictures) == {"MJPEG"}
