@@ -27,7 +27,7 @@ demo: .venv/base
 demo: export SOURCE := $(SOURCE)
 
 test: .venv/dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/dev
 	$(BIN)/ruff check .

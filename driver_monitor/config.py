@@ -112,8 +112,8 @@ class EmotionSettings(_Section):
 
     enabled: bool = True
     model: Path | None = None
-    smoothing_s: float = Field(default=0.2, ge=0, le=60)
-    switch_margin: Share = 0.15
+    smoothing_s: float = Field(default=0.15, ge=0, le=60)
+    switch_margin: Share = 0.08
 
 
 class HeadSettings(_Section):

@@ -3,12 +3,13 @@
 import math
 
 from driver_monitor.arrays import Floats
+from driver_monitor.state.timers import reached
 
 _FORGET_S = 1.0  # After a gap this long, the last reading says nothing about the next.
 
 
 class EmotionSmoother:
-    """An exponential filter on capture time, and a label that changes only for a clear lead."""
+    """An exponential filter on capture time, and a label that yields only to a lasting lead."""
 
     def __init__(self, time_constant_s: float, switch_margin: float) -> None:
         self._time_constant_s = time_constant_s
@@ -18,6 +19,7 @@ class EmotionSmoother:
     def reset(self) -> None:
         """Start afresh, for another face."""
         self._last: tuple[Floats, int, float] | None = None
+        self._behind_since_s: float | None = None
 
     def update(self, probabilities: Floats, time_s: float) -> tuple[Floats, int]:
         """The smoothed probabilities, and the label's index."""
@@ -27,7 +29,14 @@ class EmotionSmoother:
             kept = math.exp(-step_s / self._time_constant_s) if self._time_constant_s else 0.0
             smoothed = probabilities + kept * (before - probabilities)
         leader = int(smoothed.argmax())
-        if label is None or smoothed[leader] > smoothed[label] + self._switch_margin:
-            label = leader
+        if label is not None and smoothed[leader] <= smoothed[label] + self._switch_margin:
+            self._behind_since_s = None
+        elif label is None or self._behind_for_long(time_s):
+            label, self._behind_since_s = leader, None
         self._last = smoothed, label, time_s
         return smoothed, label
+
+    def _behind_for_long(self, time_s: float) -> bool:
+        if self._behind_since_s is None:
+            self._behind_since_s = time_s
+        return reached(time_s - self._behind_since_s, self._time_constant_s)

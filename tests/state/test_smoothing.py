@@ -22,6 +22,18 @@ def test_a_near_tie_does_not_flicker():
     assert smoother.update(SECOND, 0.7)[1] == 1
 
 
+@pytest.mark.parametrize("fps", [10, 30, 60])
+def test_a_passing_lead_does_not_take_the_label_and_a_lasting_one_does(fps):
+    def labels(lasts_s):
+        smoother = EmotionSmoother(0.15, 0.08)
+        smoother.update(FIRST, 0)
+        times_s = np.arange(1, fps // 2 + 1) / fps
+        return [smoother.update(SECOND if t <= lasts_s else FIRST, t)[1] for t in times_s]
+
+    assert set(labels(0.17)) == {0}
+    assert labels(0.5)[-1] == 1
+
+
 def test_a_long_gap_forgets_the_label():
     smoother = EmotionSmoother(0.2, 0.15)
     smoother.update(FIRST, 0)

@@ -17,13 +17,14 @@ from tests.support import (
     face_in_frame,
     json_lines,
     listen,
+    scene,
     started,
     until,
     write_image,
     write_video,
 )
 
-EMPTY = np.full((480, 640), 90, np.uint8)
+EMPTY = scene()
 
 
 @pytest.fixture(scope="module")
