@@ -38,8 +38,8 @@ def answers(frames: Grey, landmarks: Points, patches: Grey) -> dict[str, Floats]
 
 
 def record(path: Path) -> None:
-    """Save every third frame, some of their faces, and this processor's answers."""
-    frames = np.array([frame.pixels for frame in islice(read_video(DEMO_CLIP), 0, None, 3)])
+    """Save frames with a face, some of those faces, and this processor's answers."""
+    frames = np.array([frame.pixels for frame in islice(read_video(DEMO_CLIP), 0, 240, 3)])
     faces = list(map(Finder(Settings().face).largest, frames[::3]))
     inputs = {
         "frames": frames,
