@@ -2,7 +2,9 @@
 
 Usage: python -m benchmarks.portability record|compare FILE.npz
 
-`compare` exits with 1 if a classifier differs on the same faces, or the pipeline on the frames.
+`compare` exits with 1 if a classifier differs on the same faces. OpenCV rounds a few pixels
+differently on each processor, which changes the tracker's jitter from then on. So the whole
+pipeline may differ by up to twice what losing each pixel's lowest bit does on one processor.
 """
 
 import sys
@@ -21,7 +23,7 @@ from driver_monitor.expression.loading import load_classifier
 from driver_monitor.face.finder import Finder
 
 # For a frame's largest difference in a probability, as a mean over the frames.
-TOLERANCE = 0.01
+TOLERANCE = 0.001
 
 
 def answers(frames: Grey, landmarks: Points, patches: Grey) -> dict[str, Floats]:
@@ -31,10 +33,14 @@ def answers(frames: Grey, landmarks: Points, patches: Grey) -> dict[str, Floats]
     for name in SUFFIXES:
         model = load_classifier(Settings(classifier=name))
         found[name] = np.array([model.read(face) for face in faces])
+    return found | {"pipeline": followed(frames)}
+
+
+def followed(frames: Grey) -> Floats:
+    """The probabilities in a stream."""
     monitor = Monitor()
     states = (monitor.process(frame, index * 10**8) for index, frame in enumerate(frames))
-    found["pipeline"] = np.array([[*state.emotion.probabilities.values()] for state in states])
-    return found
+    return np.array([[*state.emotion.probabilities.values()] for state in states])
 
 
 def record(path: Path) -> None:
@@ -46,19 +52,23 @@ def record(path: Path) -> None:
         "landmarks": np.array([face.landmarks for face in faces]),
         "patches": np.array([face.patch for face in faces]),
     }
-    np.savez(path, **inputs, **answers(**inputs))
+    np.savez(path, **inputs, **answers(**inputs), coarser=followed(frames & 0xFE))
 
 
 def compare(path: Path) -> None:
     """Print how far this processor's answers are from the saved ones."""
-    saved, worst = np.load(path), 0.0
+    saved = np.load(path)
+    found = answers(saved["frames"], saved["landmarks"], saved["patches"])
+    pairs = {name: (own, saved[name]) for name, own in found.items()}
+    pairs["without the lowest bit"] = saved["coarser"], saved["pipeline"]
+    means = []
     print("| | Mean difference | Largest | Same label |\n|---|---|---|---|")
-    for name, own in answers(saved["frames"], saved["landmarks"], saved["patches"]).items():
-        apart = np.abs(own - saved[name]).max(axis=1)
-        same = np.mean(own.argmax(axis=1) == saved[name].argmax(axis=1))
-        print(f"| {name} | {apart.mean():.1e} | {apart.max():.1e} | {same:.0%} |")
-        worst = max(worst, apart.mean())
-    sys.exit(int(worst > TOLERANCE))
+    for name, (one, other) in pairs.items():
+        apart, same = np.abs(one - other).max(axis=1), one.argmax(axis=1) == other.argmax(axis=1)
+        print(f"| {name} | {apart.mean():.1e} | {apart.max():.1e} | {same.mean():.0%} |")
+        means.append(apart.mean())
+    *classifiers, pipeline, jitter = means
+    sys.exit(int(max(classifiers) > TOLERANCE or pipeline > 2 * jitter))
 
 
 if __name__ == "__main__":
