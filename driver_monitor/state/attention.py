@@ -60,7 +60,7 @@ class AttentionWatch:
         glance.update(step_s, away)
         if away:
             self._judge_glance()
-        elif self._distracted and reached(glance.over_s, self._settings.return_s):
+        elif self._distracted and away is False and reached(glance.over_s, self._settings.return_s):
             self._distracted = False
 
     def _is_away(self, head: complex) -> bool | None:

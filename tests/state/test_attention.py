@@ -85,6 +85,13 @@ def test_a_face_that_vanishes_without_turning_is_unknown(drive, last):
     }
 
 
+def test_the_frame_that_loses_the_face_clears_no_alarm(drive):
+    drive.show(4, LEFT)
+    drive.show(0.5, AWAKE)
+    states = drive.show(1, GONE)
+    assert {(s.attention.level, s.attention.held) for _, s in states} == {("distracted", True)}
+
+
 def test_sunglasses_do_not_hide_the_head():
     assert "attentive" in onsets(Drive().show(11, SUNGLASSES), "attention")
 
