@@ -59,6 +59,8 @@ class DrowsinessWatch:
             self._seen_open = True
             if reached(self._closure.over_s, settings.wake_s):
                 self._depth, self._drowsy = 0, self._is_tired()
+            elif not self._drowsy:
+                self._drowsy = self._is_tired()
 
     def _deepen(self) -> None:
         length_s = self._doze.length_s

@@ -87,12 +87,19 @@ def test_heavy_lids_are_drowsy_until_the_minute_has_cleared(drive):
     drive.show(60, AWAKE)
     # The eleventh closure of 0.7 s ends at 30.7 s, and passes 12% of the minute.
     heavy = onsets(drive.show(60, every(3, 0.7, SHUT)), "drowsiness")
-    assert heavy == pytest.approx({"alert": 0, "drowsy": 31}, abs=drive.frame_s)
+    assert heavy == pytest.approx({"alert": 0, "drowsy": 30.7}, abs=drive.frame_s)
     assert drive.now.eyes.perclos == pytest.approx(14 / 60, abs=0.002)
     # Under 9% is left when 0.2 s of the eighth last closure has gone from the window.
     rested = onsets(drive.show(60, AWAKE), "drowsiness")
     assert rested["alert"] == pytest.approx(36.2, abs=drive.frame_s)
     assert (drive.now.eyes.perclos, drive.now.events.microsleeps) == (0, 0)
+
+
+def test_eyes_that_only_ever_open_for_a_moment_are_drowsy(drive):
+    levels = onsets(drive.show(40, every(1, 0.8, SHUT)), "drowsiness")
+    # With the 5 s before, eyes have been read for half a minute at 25 s, and they open at 25.8 s.
+    assert levels == pytest.approx({"alert": 0, "drowsy": 25.8}, abs=drive.frame_s)
+    assert drive.now.drowsiness.level == "drowsy"
 
 
 def test_yawns_are_counted_and_three_in_five_minutes_are_drowsy(drive):
