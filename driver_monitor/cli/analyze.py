@@ -76,6 +76,12 @@ def analyze(
     if fps is not None and not 0.01 <= fps <= 1000:
         raise InputError(f"--fps {fps} is out of range: give 0.01 to 1000")
     outputs, settings = Outputs(output, report, video_out), load_settings(config, **flags)
+    if fps and 1 / fps > settings.stream.max_gap_s:
+        click.echo(
+            f"driver-monitor: at --fps {fps:g} each frame restarts the timers, so no alarm can be "
+            f"raised: set stream.max_gap_s above {1 / fps:g}",
+            err=True,
+        )
     problems, warnings = Problems(), list[str]()
 
     def warn(error: InputError) -> None:

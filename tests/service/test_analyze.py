@@ -50,6 +50,15 @@ def test_images_are_stills_unless_fps_makes_them_a_recording(tmp_path):
     assert sequence[1]["emotion"]["label"] == "happiness"
 
 
+def test_it_says_when_frames_are_too_far_apart_for_an_alarm(tmp_path, monkeypatch):
+    write_image(tmp_path / "1.png", scene((320, 240, 200)))
+    lines, result = analyze(tmp_path, "--fps", 1)
+    assert (result.returncode, len(lines)) == (0, 1)
+    assert "stream.max_gap_s above 1" in result.stderr
+    monkeypatch.setenv("DM_STREAM__MAX_GAP_S", "1.5")
+    assert analyze(tmp_path, "--fps", 1)[1].stderr == ""
+
+
 def test_one_unreadable_file_is_reported_and_the_others_are_done(tmp_path):
     good = write_image(tmp_path / os.fsdecode(b"caf\xe9.png"), scene((320, 240, 200)))
     (tmp_path / "bad.mp4").write_bytes(bytes(1000))
