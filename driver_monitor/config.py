@@ -228,7 +228,7 @@ class Settings(_Section):
 def load_settings(path: Path | None = None, **flags: object) -> Settings:
     """Settings from a file, the environment and flags. A flag that is None is not given."""
     names = list(setting_names())
-    variables = {_PREFIX + name.upper().replace(".", "__"): name for name in names}
+    variables = {variable_name(name): name for name in names}
     given: dict[str, tuple[object, str]] = {}  # Each setting's value, and where it was given.
     for name, value in _read_toml(path) if path else []:
         check_known(name, names, f"in {path}")
@@ -267,7 +267,7 @@ def _read_toml(path: Path) -> list[tuple[str, object]]:
             data = file.read(MAX_SETTINGS_BYTES + 1)
         if len(data) > MAX_SETTINGS_BYTES:
             raise InputError(f"{path} is over {MAX_SETTINGS_BYTES >> 10} KB: check --config")
-        return list(_flatten(tomllib.loads(data.decode("utf-8-sig"))))
+        return list(flatten(tomllib.loads(data.decode("utf-8-sig"))))
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}): check --config") from error
     except (ValueError, RecursionError) as error:
@@ -283,10 +283,16 @@ def setting_names(section: type[BaseModel] = Settings) -> Iterator[str]:
             yield name
 
 
-def _flatten(table: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
+def variable_name(setting: str) -> str:
+    """`DM_FACE__REGION` for `face.region`."""
+    return _PREFIX + setting.upper().replace(".", "__")
+
+
+def flatten(table: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
+    """Each value of nested tables, by its dotted name."""
     for key, value in table.items():
         if isinstance(value, dict):
-            yield from ((f"{key}.{inner}", leaf) for inner, leaf in _flatten(value))
+            yield from ((f"{key}.{inner}", leaf) for inner, leaf in flatten(value))
         else:
             yield key, value
 

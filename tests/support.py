@@ -145,6 +145,14 @@ def started(*arguments, program=COMMAND, **options):
             process.kill()
 
 
+def children(process):
+    return [
+        pid
+        for task in Path(f"/proc/{process.pid}/task").iterdir()
+        for pid in (task / "children").read_text().split()
+    ]
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]

@@ -1,17 +1,19 @@
 """Runs the real daemon in a process of its own, and measures it as its subscriber."""
 
+import json
 import os
 import re
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 
 from driver_monitor.arrays import Grey
 from driver_monitor.bench.report import Daemon, Spread
+from driver_monitor.config import Settings, flatten, variable_name
 from driver_monitor.errors import MonitorError
 from driver_monitor.messages.client import PublisherSilentError, Subscriber
 
@@ -26,16 +28,14 @@ def write_plain(frames: Sequence[Grey], folder: Path) -> Path:
     return folder
 
 
-def time_daemon(
-    arguments: Sequence[str | Path], variables: Mapping[str, str], endpoint: str, seconds: float
-) -> Daemon:
-    """Run `driver-monitor run` with these arguments, for this long after its first face."""
+def time_daemon(settings: Settings, source: Path, endpoint: str, seconds: float) -> Daemon:
+    """Run `driver-monitor run` on this source, for this long after its first face."""
     command = [sys.executable, "-m", "driver_monitor", "run", "--loop", "--endpoint", endpoint]
     with Subscriber(endpoint, origins=["recording"], newest_only=False) as subscriber:
         started_s = time.monotonic()
         with subprocess.Popen(
-            [*command, *arguments],
-            env={**os.environ, **variables},
+            [*command, "--source", source],
+            env=_environment(settings),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,
@@ -49,22 +49,34 @@ def time_daemon(
                 daemon.kill()
 
 
+def _environment(settings: Settings) -> dict[str, str]:
+    """The settings as variables, less the keys, which would shut the subscriber out."""
+    variables = {name: text for name, text in os.environ.items() if not name.startswith("DM_")}
+    given = settings.model_dump(mode="json", exclude_defaults=True, exclude={"curve"})
+    for name, value in flatten(given):
+        variables[variable_name(name)] = value if isinstance(value, str) else json.dumps(value)
+    return variables
+
+
 def _follow(subscriber: Subscriber, pid: int, started_s: float, seconds: float) -> Daemon:
     while not (first := subscriber.receive(_SILENCE_S)).face:
         if time.monotonic() - started_s > _SILENCE_S:
             raise MonitorError("the daemon found no face: give footage that starts with one")
-    first_s, cpu_ns, state = time.monotonic(), _cpu_ns(pid), first
+    first_s, cpu_ns, state, frames = time.monotonic(), _cpu_ns(pid), first, 0
     delays_ns: list[int] = []
     while time.monotonic() - first_s < seconds or not delays_ns:
-        before, state = state, subscriber.receive(_SILENCE_S)
-        if state.face and before.face and state.capture_ns not in (None, before.capture_ns):
+        before = state
+        while state.capture_ns in (None, before.capture_ns):  # A heartbeat is no frame.
+            state = subscriber.receive(_SILENCE_S)
+        frames += 1
+        if state.face and before.face:
             delays_ns.append(time.monotonic_ns() - (state.capture_ns or 0))
     peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
     return Daemon(
         first_result_s=first_s - started_s,
         latency=Spread.of(delays_ns),
-        fps=(state.seq - first.seq) / (time.monotonic() - first_s),
-        cpu_ms=(_cpu_ns(pid) - cpu_ns) / 1e6 / (state.seq - first.seq),
+        fps=frames / (time.monotonic() - first_s),
+        cpu_ms=(_cpu_ns(pid) - cpu_ns) / 1e6 / frames,
         peak_mb=int(peak[0]) / 1024,
     )
 

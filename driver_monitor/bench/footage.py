@@ -36,7 +36,9 @@ def capture(settings: Settings, seconds: float) -> list[Grey]:
                     break
     if not frames:
         raise InputError(f"no frame came from {settings.source}: run driver-monitor doctor")
-    return frames
+    if settings.source == "demo":  # As a camera that is mounted this way would give it.
+        frames = [np.rot90(frame, settings.camera.rotation_deg // 90).copy() for frame in frames]
+    return frames * 2 if len(frames) == 1 else frames  # A recording of one picture has no rate.
 
 
 def empty_seat(shape: tuple[int, ...]) -> list[Grey]:

@@ -19,6 +19,7 @@ from driver_monitor.bench.daemon import time_daemon, write_plain
 from driver_monitor.bench.footage import capture, empty_seat, played, there_and_back
 from driver_monitor.bench.report import Count, Phase, Report, judge
 from driver_monitor.bench.stages import time_stages
+from driver_monitor.camera.orientation import Orientation
 from driver_monitor.config import Settings
 from driver_monitor.errors import InputError
 from driver_monitor.expression.catalogue import SUFFIXES
@@ -30,8 +31,8 @@ from driver_monitor.monitor import Monitor
 _COUNTED_FACES = 30
 
 
-def measure(settings: Settings, config: Path | None, seconds: float, budget: float) -> Report:
-    """Everything. `seconds` is the length of each paced part, and `config` is for the daemon."""
+def measure(settings: Settings, seconds: float, budget: float) -> Report:
+    """Everything. `seconds` is the length of each paced part."""
     fps, monitor = settings.camera.fps, Monitor(settings)
     frames = capture(settings, seconds)
     models, skipped = _count(settings, frames)
@@ -40,9 +41,7 @@ def measure(settings: Settings, config: Path | None, seconds: float, budget: flo
         with closing(Publisher(endpoint)) as publisher:
             phases = _time_phases(monitor, publisher, frames, fps, seconds)
         plain = write_plain(there_and_back(frames), Path(folder, "frames"))
-        arguments: list[str | Path] = ["--source", plain, "--classifier", settings.classifier]
-        arguments += ["--config", config] if config else []
-        daemon = time_daemon(arguments, {"DM_CAMERA__FPS": str(fps)}, endpoint, seconds)
+        daemon = time_daemon(settings, plain, endpoint, seconds)
     return Report(
         versions={
             "driver-monitor": version("driver-monitor"),
@@ -63,18 +62,19 @@ def measure(settings: Settings, config: Path | None, seconds: float, budget: flo
 
 def _count(settings: Settings, frames: Sequence[Grey]) -> tuple[dict[str, Count], dict[str, str]]:
     """Each model's count, and for each classifier that cannot run here, the reason."""
-    finder = Finder(settings.face)
+    finder, upright = Finder(settings.face), Orientation(settings.camera).upright
     tracker = Tracker(finder, settings.face.hold_s)
     found = (
-        tracker.update(frame, index / settings.camera.fps) for index, frame in enumerate(frames)
+        tracker.update(upright(frame), index / settings.camera.fps)
+        for index, frame in enumerate(frames)
     )
     faces = [face for face in found if face]
     if not faces:
         raise InputError(
-            f"the first {len(frames)} frames of {settings.source} show no face: "
-            "give footage that starts with one"
+            f"the start of {settings.source} shows no face: give a --source that starts with one, "
+            "and check face.region and camera.rotation_deg"
         )
-    models = count_face_models(settings, finder, frames[0])
+    models = count_face_models(settings, finder, upright(frames[0]))
     skipped: dict[str, str] = {}
     for name in SUFFIXES:
         own = Settings(classifier=name, onnx=settings.onnx)

@@ -1,5 +1,6 @@
 """`dm-bench`."""
 
+import signal
 from pathlib import Path
 
 import click
@@ -54,6 +55,7 @@ def bench(
     **flags: object,
 ) -> None:
     """Measure the driver monitor on this computer. Exit with 1 if it does not fit."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that its daemon ends too.
     use_one_thread()
     from driver_monitor.bench import text
     from driver_monitor.bench.measure import measure
@@ -69,7 +71,7 @@ def bench(
         _check_output(output)
     earlier = compare and Report.read(compare)
     settings = load_settings(config, **flags, **{"camera.fps": fps, "loop": False})
-    report = measure(settings, config, seconds, cpu_budget)
+    report = measure(settings, seconds, cpu_budget)
     if earlier:
         click.echo(text.compare(earlier, report) + "\n", err=only_json)
     if not only_json:

@@ -1,12 +1,15 @@
 import json
+import os
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
 
 from driver_monitor.bench.report import Report, judge
 from driver_monitor.expression.catalogue import SUFFIXES
-from tests.support import assert_refused, scene, write_video
+from tests.support import assert_refused, children, scene, started, write_image, write_video
 
 BENCH = "from driver_monitor.cli.bench import main; main()"
 
@@ -50,6 +53,40 @@ def test_a_users_footage_on_the_base_install_over_budget(first, tmp_path):
     assert "pip install" in report["skipped"]["fused"]
     assert "The frame size was 640×480, and is 320×240." in result.stderr
     assert f"{Report.read(first[1]).daemon.peak_mb:.2f}" in result.stderr
+
+
+def test_a_cars_settings_with_a_turned_camera_keys_and_no_emotion(tmp_path):
+    config = tmp_path / "car.toml"
+    config.write_text(
+        'source = "command"\nendpoint = "tcp://*:5555"\nemotion.enabled = false\n'
+        'camera = {rotation_deg = 90, command = ["cat", "a,b"]}\nface.region = [0.2, 0, 1, 1]\n'
+        'curve = {secret_key = "monitor.key_secret", allowed_keys = "allowed"}\n'
+    )
+    result = bench("--config", config, "--json", "-")
+    assert result.stderr == ""
+    report = Report.model_validate_json(result.stdout)
+    assert (report.frame_size, report.classifier) == ((480, 640), None)
+    assert "landmarks" in report.phases[0].stages
+    assert "emotion" not in report.phases[0].stages
+
+
+def test_one_picture_at_a_slow_rate_counts_no_heartbeat_as_a_frame(tmp_path):
+    picture = write_image(tmp_path / "driver.png", scene((320, 240, 200)))
+    result = bench("--source", picture, "--fps", "2", "--seconds", "1", "--json", "-")
+    assert 0 < Report.model_validate_json(result.stdout).daemon.fps < 3
+
+
+def test_sigterm_leaves_no_daemon_and_no_frames(tmp_path):
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    with started("--seconds", "0.4", program=[sys.executable, "-c", BENCH], env=environment) as run:
+        while not list(tmp_path.glob("*/frames")) or not (daemons := children(run)):
+            assert run.poll() is None
+            time.sleep(0.02)
+        time.sleep(0.1)
+        run.terminate()
+        assert run.wait(10) == 1
+    assert not Path("/proc", daemons[0]).exists()
+    assert not list(tmp_path.glob("*/frames"))
 
 
 def test_the_verdict_weighs_the_dearer_scene_and_the_slow_frames(first):

@@ -13,7 +13,7 @@ import pytest
 from driver_monitor import InputError, Settings
 from driver_monitor.camera.live import LiveCamera
 from driver_monitor.camera.sources import open_source
-from tests.support import ProgramCamera, listen, scene, started, until, with_noise
+from tests.support import ProgramCamera, children, listen, scene, started, until, with_noise
 
 FACE = scene((160, 120, 120), shape=ProgramCamera.SHAPE)
 BLACK = np.zeros_like(FACE)
@@ -31,14 +31,6 @@ def watching(camera, endpoint):
         started("run", "--config", camera.config, "--endpoint", endpoint) as daemon,
     ):
         yield subscriber, daemon
-
-
-def children(process):
-    return [
-        pid
-        for task in Path(f"/proc/{process.pid}/task").iterdir()
-        for pid in (task / "children").read_text().split()
-    ]
 
 
 def fresh(subscriber, count):
