@@ -20,7 +20,9 @@ def evaluate_eyes(data: tuple[Path, ...], model: Path | None, config: Path | Non
     from driver_monitor.training.datasets.eyes import read_eye_data
     from driver_monitor.training.eye_scores import answer_cut_outs, answer_faces, as_table
 
-    settings = load_settings(config, **{"eyes.model": model, "emotion.enabled": False})
+    # A data set's pictures are upright, as in training, however the camera is mounted.
+    flags = {"eyes.model": model, "emotion.enabled": False, "camera.rotation_deg": 0}
+    settings = load_settings(config, **flags)
     eyes = read_eye_data(list(data))
     if answers := answer_faces(eyes, settings):
         click.echo(as_table("Faces", answers))

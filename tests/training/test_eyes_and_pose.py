@@ -83,6 +83,12 @@ def test_a_model_trained_on_a_users_data_reads_other_peoples_eyes(data, tmp_path
     assert float(report.split()[1].rstrip("%")) >= 80
 
 
+def test_a_data_set_is_not_turned_like_the_camera(tmp_path, monkeypatch):
+    write_image(tmp_path / "open/1.png", demo_frames()[0])
+    monkeypatch.setenv("DM_CAMERA__ROTATION_DEG", "180")
+    assert "100.0% right" in command("evaluate-eyes", tmp_path).stdout
+
+
 def test_mrls_own_file_names_are_read(tmp_path):
     eye = np.zeros((86, 86), np.uint8)
     write_image(tmp_path / "s0007/s0007_00001_0_1_0_0_0_01.png", eye)
