@@ -7,7 +7,7 @@ STOCK_PREDICTOR = "/usr/share/dlib/shape_predictor_68_face_landmarks.dat"  # Deb
 
 
 class Describer:
-    """Gives the largest face's landmarks, centred and scaled, as 136 numbers."""
+    """Gives the largest face's landmarks, centred and with the eyes level, as 136 numbers."""
 
     def __init__(self) -> None:
         self._detect = dlib.get_frontal_face_detector()
@@ -19,6 +19,5 @@ class Describer:
         if not boxes:
             return None
         shape = self._predict(picture, max(boxes, key=dlib.rectangle.area))
-        points = np.array([(point.x, point.y) for point in shape.parts()], float)
-        points -= points.mean(axis=0)
-        return (points / points.std()).ravel()
+        points = np.array([complex(point.x, point.y) for point in shape.parts()])
+        return ((points - points.mean()) / (points[45] - points[36] or 1)).view(float)

@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.footage import frames
+from driver_monitor import Settings
 from driver_monitor.bench.daemon import time_daemon, write_plain
 
 ROUNDS = 3
@@ -24,16 +25,11 @@ def main(data: Path) -> None:
         # The face leaves, so the peak includes a search of the whole frame.
         leaving = frames(data / "clips/face-then-none.mov")[50:]
         plain = write_plain(leaving, Path(folder, "plain"))
-        cases = {
-            "Plain 640×480 frames": [plain],
-            "The same, `fused`": [plain, "--classifier=fused"],
-        }
-        cases |= {name: [data / "clips" / name] for name in VIDEOS}
-        for title, arguments in cases.items():
-            runs = [
-                time_daemon(["--source", *arguments], {}, f"ipc://{folder}/state.sock", RUN_S)
-                for _ in range(ROUNDS)
-            ]
+        cases = {"Plain 640×480 frames": (plain, "wrf"), "The same, `fused`": (plain, "fused")}
+        cases |= {name: (data / "clips" / name, "wrf") for name in VIDEOS}
+        for title, (source, name) in cases.items():
+            settings, endpoint = Settings(classifier=name), f"ipc://{folder}/state.sock"
+            runs = [time_daemon(settings, source, endpoint, RUN_S) for _ in range(ROUNDS)]
             cells = (
                 f"{median(run.first_result_s for run in runs):.2f}",
                 f"{max(run.peak_mb for run in runs):.1f}",

@@ -50,6 +50,7 @@ def fit_dlib_recipe(data: Path, frames: dict[Example, Grey], model: Path) -> flo
             for part in (train, test)
         )
         forest = RandomForestClassifier(200, random_state=0, n_jobs=JOBS)
+        known *= len(strangers) // len(known)  # So that the drivers weigh as much as FER+.
         forest.fit(*zip(*strangers, *known, strict=True))
         folds.append(forest.score(*zip(*tested, strict=True)) * len(tested) / len(test))
     joblib.dump(forest.set_params(n_jobs=1), model)
