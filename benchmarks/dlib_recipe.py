@@ -4,10 +4,11 @@ import dlib
 import numpy as np
 
 STOCK_PREDICTOR = "/usr/share/dlib/shape_predictor_68_face_landmarks.dat"  # Debian's libdlib-data.
+_FIRST, _SECOND = 17 + 2 * np.array(np.triu_indices(26, 1))  # Every second landmark.
 
 
 class Describer:
-    """Gives the largest face's landmarks, centred and with the eyes level, as 136 numbers."""
+    """Gives the distances between the largest face's inner landmarks, as shares of its eyes'."""
 
     def __init__(self) -> None:
         self._detect = dlib.get_frontal_face_detector()
@@ -20,4 +21,4 @@ class Describer:
             return None
         shape = self._predict(picture, max(boxes, key=dlib.rectangle.area))
         points = np.array([complex(point.x, point.y) for point in shape.parts()])
-        return ((points - points.mean()) / (points[45] - points[36] or 1)).view(float)
+        return np.abs(points[_FIRST] - points[_SECOND]) / (abs(points[45] - points[36]) or 1)

@@ -31,16 +31,18 @@ COLUMNS = {
     "First result, s": "{:.2f}",
     "Unseen drivers, %": "{:.1f}",
 }
+STRANGERS = 50  # Of each emotion. With more of FER+, the dlib recipe does worse on drivers.
 Rows = dict[str, tuple[float, ...]]
 
 
 def fit_dlib_recipe(data: Path, frames: dict[Example, Grey], model: Path) -> float:
     """The mean accuracy of four forests on FER+ and six drivers. The last is saved, to be timed."""
     describe = Describer()
-    crops = [s for s in read_dataset(data / "fer2013") if s.part == "train" and s.label in EMOTIONS]
+    crops = [sample for sample in read_dataset(data / "fer2013") if sample.part == "train"]
     strangers = [
-        (describe(cv2.resize(crop.pixels(), None, fx=4, fy=4), is_crop=True), crop.label)
-        for crop in crops
+        (describe(cv2.resize(crop.pixels(), None, fx=4, fy=4), is_crop=True), emotion)
+        for emotion in EMOTIONS
+        for crop in [crop for crop in crops if crop.label == emotion][:STRANGERS]
     ]
     drivers = {face: (describe(frame), face.sample.label) for face, frame in frames.items()}
     folds = []
@@ -50,7 +52,6 @@ def fit_dlib_recipe(data: Path, frames: dict[Example, Grey], model: Path) -> flo
             for part in (train, test)
         )
         forest = RandomForestClassifier(200, random_state=0, n_jobs=JOBS)
-        known *= len(strangers) // len(known)  # So that the drivers weigh as much as FER+.
         forest.fit(*zip(*strangers, *known, strict=True))
         folds.append(forest.score(*zip(*tested, strict=True)) * len(tested) / len(test))
     joblib.dump(forest.set_params(n_jobs=1), model)
