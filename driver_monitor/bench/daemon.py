@@ -6,7 +6,9 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -16,6 +18,7 @@ from driver_monitor.bench.report import Daemon, Spread
 from driver_monitor.config import Settings, flatten, variable_name
 from driver_monitor.errors import MonitorError
 from driver_monitor.messages.client import PublisherSilentError, Subscriber
+from driver_monitor.messages.schema import DriverState
 
 _SILENCE_S = 60.0  # Enough for a cold start from an SD card.
 
@@ -41,10 +44,7 @@ def time_daemon(settings: Settings, source: Path, endpoint: str, seconds: float)
             text=True,
         ) as daemon:
             try:
-                return _follow(subscriber, daemon.pid, started_s, seconds)
-            except PublisherSilentError as error:
-                daemon.kill()
-                raise MonitorError(f"the daemon failed: {daemon.communicate()[1]}") from error
+                return _follow(partial(_next, subscriber, daemon), daemon.pid, started_s, seconds)
             finally:
                 daemon.kill()
 
@@ -58,8 +58,20 @@ def _environment(settings: Settings) -> dict[str, str]:
     return variables
 
 
-def _follow(subscriber: Subscriber, pid: int, started_s: float, seconds: float) -> Daemon:
-    while not (first := subscriber.receive(_SILENCE_S)).face:
+def _next(subscriber: Subscriber, daemon: "subprocess.Popen[str]") -> DriverState:
+    """The next message. A daemon that has ended is not waited for."""
+    end_s = time.monotonic() + _SILENCE_S
+    while daemon.poll() is None and time.monotonic() < end_s:
+        with suppress(PublisherSilentError):
+            return subscriber.receive()
+    daemon.kill()
+    raise MonitorError(f"the daemon failed: {daemon.communicate()[1]}")
+
+
+def _follow(
+    receive: Callable[[], DriverState], pid: int, started_s: float, seconds: float
+) -> Daemon:
+    while not (first := receive()).face:
         if time.monotonic() - started_s > _SILENCE_S:
             raise MonitorError("the daemon found no face: give footage that starts with one")
     first_s, cpu_ns, state, frames = time.monotonic(), _cpu_ns(pid), first, 0
@@ -67,7 +79,7 @@ def _follow(subscriber: Subscriber, pid: int, started_s: float, seconds: float) 
     while time.monotonic() - first_s < seconds or not delays_ns:
         before = state
         while state.capture_ns in (None, before.capture_ns):  # A heartbeat is no frame.
-            state = subscriber.receive(_SILENCE_S)
+            state = receive()
         frames += 1
         if state.face and before.face:
             delays_ns.append(time.monotonic_ns() - (state.capture_ns or 0))

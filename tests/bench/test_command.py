@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from driver_monitor import MonitorError, Settings
+from driver_monitor.bench.daemon import time_daemon
 from driver_monitor.bench.report import Report, judge
 from driver_monitor.expression.catalogue import SUFFIXES
 from tests.support import assert_refused, children, scene, started, write_image, write_video
@@ -112,3 +114,8 @@ def test_bad_input_is_refused(tmp_path):
     assert_refused(bench("--json", clip), "overwrite")
     assert_refused(bench("--cpu-budget", "nan"), "--cpu-budget")
     assert clip.read_bytes() == before
+
+
+def test_a_daemon_that_cannot_start_says_why(tmp_path, endpoint):
+    with pytest.raises(MonitorError, match=r"the daemon failed: .*no file at .*gone\.mp4"):
+        time_daemon(Settings(), tmp_path / "gone.mp4", endpoint, 1)
