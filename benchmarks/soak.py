@@ -9,6 +9,7 @@ one's message is back, so the daemon drops none and never waits for a camera's i
 import json
 import os
 import re
+import select
 import subprocess
 import sys
 import tempfile
@@ -105,7 +106,10 @@ class Rig:
             if name == "frozen":
                 self._camera.write(last_frame)
         taken_s = time.monotonic() - began_s
-        time.sleep(0.5)  # Until the daemon has given up on the program, and started another.
+        if name != "unplugged":
+            ended = select.poll()
+            ended.register(self._camera, select.POLLERR)
+            ended.poll()  # Until the daemon has given up on the program.
         self._camera.close()
         self._camera = self._pipe.open("wb", buffering=0)
         return taken_s
