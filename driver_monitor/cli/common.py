@@ -13,6 +13,15 @@ from driver_monitor.expression.catalogue import SUFFIXES
 PATH = click.Path(path_type=Path, readable=False)
 HELP_OPTIONS = {"help_option_names": ["-h", "--help"]}
 
+source_option = click.option(
+    "--source",
+    metavar="S",
+    help="A camera's index or device, a video, a folder of images, demo, "
+    "or command for the program in camera.command.  [default: 0]",
+)
+endpoint_option = click.option(
+    "--endpoint", metavar="E", help="Where to publish: ipc:///path or tcp://127.0.0.1:PORT."
+)
 config_option = click.option("--config", type=PATH, metavar="F", help="A TOML file of settings.")
 classifier_option = click.option(
     "--classifier", metavar="C", help=f"{', '.join(SUFFIXES)}.  [default: wrf]"

@@ -4,8 +4,13 @@ from pathlib import Path
 
 import click
 
-from driver_monitor.cli.common import classifier_option, config_option, use_one_thread
-from driver_monitor.cli.run import endpoint_option, source_option
+from driver_monitor.cli.common import (
+    classifier_option,
+    config_option,
+    endpoint_option,
+    source_option,
+    use_one_thread,
+)
 
 
 @click.command(epilog="Example: sudo driver-monitor doctor")

@@ -5,8 +5,13 @@ from pathlib import Path
 
 import click
 
-from driver_monitor.cli.common import Problems, classifier_option, config_option, use_one_thread
-from driver_monitor.cli.run import source_option
+from driver_monitor.cli.common import (
+    Problems,
+    classifier_option,
+    config_option,
+    source_option,
+    use_one_thread,
+)
 from driver_monitor.errors import InputError
 from driver_monitor.service.signals import stop_on_signals
 

@@ -11,21 +11,13 @@ from driver_monitor.cli.common import (
     Problems,
     classifier_option,
     config_option,
+    endpoint_option,
     leave_out_unused,
+    source_option,
     use_one_thread,
 )
 from driver_monitor.errors import InputError
 from driver_monitor.service.signals import stop_on_signals
-
-source_option = click.option(
-    "--source",
-    metavar="S",
-    help="A camera's index or device, a video, a folder of images, demo, "
-    "or command for the program in camera.command.  [default: 0]",
-)
-endpoint_option = click.option(
-    "--endpoint", metavar="E", help="Where to publish: ipc:///path or tcp://127.0.0.1:PORT."
-)
 
 
 @click.command(epilog="Example: driver-monitor run --source /dev/video0")

@@ -85,9 +85,7 @@ def verifier(
 @train.command(epilog="Example: driver-monitor train eyes cew/ mrl/ --output eyes.npz")
 @click.argument("data", nargs=-1, required=True, type=PATH)
 @_model_option(".npz")
-@click.option(
-    "--steps", type=click.IntRange(1), default=30_000, show_default=True, help="Batches to fit on."
-)
+@_count_option("--steps", 30_000, "Batches to fit on.")
 @config_option
 @seed_option
 def eyes(data: tuple[Path, ...], output: Path, steps: int, config: Path | None, seed: int) -> None:

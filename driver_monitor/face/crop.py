@@ -7,7 +7,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from driver_monitor.arrays import Floats, Grey, Points
+from driver_monitor.arrays import Grey, Points
 from driver_monitor.face.geometry import Placement
 
 # dlib rounds landmarks to whole pixels, so even a small face is enlarged to this size.
@@ -48,9 +48,17 @@ class Crop:
         return (points - self.placement.centre) * (BOX_PX / self.placement.axis) + BOX_CENTRE
 
 
-def sampling_matrix(origin: complex, step: complex) -> Floats:
-    """OpenCV's inverse warp for pixels that start at `origin` and lie `step` apart along a row."""
-    return np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
+def resample(
+    pixels: Grey, origin: complex, step: complex, side_px: int, sampling: int = cv2.INTER_LINEAR
+) -> Grey:
+    """A square of pixels that start at `origin` and lie `step` apart along a row."""
+    return cv2.warpAffine(
+        pixels,
+        np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]]),
+        (side_px, side_px),
+        flags=sampling | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
 
 
 def cut(picture: Grey, placement: Placement) -> Crop:
@@ -67,13 +75,7 @@ def cut(picture: Grey, placement: Placement) -> Crop:
     )
     origin -= complex(columns.start, rows.start)
     sampling = cv2.INTER_NEAREST if abs(step) > _FINE_SOURCE else cv2.INTER_LINEAR
-    pixels = cv2.warpAffine(
-        picture[rows, columns].copy(),
-        sampling_matrix(origin, step),
-        (CROP_PX, CROP_PX),
-        flags=sampling | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
+    pixels = resample(picture[rows, columns].copy(), origin, step, CROP_PX, sampling)
     # The predictor compares pixel differences with fixed thresholds, so a dark face needs gain.
     mean, contrast = (value.item() for value in cv2.meanStdDev(pixels[_INNER_FACE]))
     gain = _CONTRAST / max(contrast, _MIN_CONTRAST)

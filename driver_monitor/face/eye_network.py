@@ -48,7 +48,6 @@ class EyeNetwork:
 
     def __init__(self, path: Path) -> None:
         model = load_model(path, KIND)
-        self.metadata = model.metadata
         # relu(z + b) is max(z, -b) + b. With each b carried into the next layer's, and laid out in
         # full so that nothing is broadcast, a layer is three quick calls.
         self._layers = []

@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-import cv2
-
 from driver_monitor.arrays import Grey
-from driver_monitor.face.crop import BOX_PX, Crop, sampling_matrix
+from driver_monitor.face.crop import BOX_PX, Crop, resample
 from driver_monitor.face.eye_network import EYE_PX, EyeNetwork
 from driver_monitor.face.finder import Face
 from driver_monitor.face.measures import Measures
@@ -27,13 +25,7 @@ def eye_patch(crop: Crop, eye: complex, axis: complex, side_px: int = EYE_PX) ->
     """The patch around a point of the picture, on a face with this axis."""
     step = axis / crop.placement.axis * (BOX_PX * EYE_SPAN / EYE_PX)
     corner = crop.from_picture(eye) - step * (side_px - 1) * (0.5 + 0.5j)
-    return cv2.warpAffine(
-        crop.pixels,
-        sampling_matrix(corner, step),
-        (side_px, side_px),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
+    return resample(crop.pixels, corner, step, side_px)
 
 
 def look_at(network: EyeNetwork, face: Face, measures: Measures, yaw_deg: float) -> EyeLook | None:

@@ -8,8 +8,7 @@ from driver_monitor.face.eyes import EyeLook, look_at
 from driver_monitor.face.finder import Face
 from driver_monitor.face.measures import Measures
 from driver_monitor.face.pose import Pose, PoseModel, to_camera
-
-_MIN_QUALITY = 0.5  # Below it, the landmarks more likely than not lie on something else.
+from driver_monitor.face.reliability import MIN_QUALITY
 
 
 class Observation(NamedTuple):
@@ -30,7 +29,7 @@ class Observer:
 
     def __call__(self, face: Face, *, readable: bool) -> Observation | None:
         """A face that is too dark, blurred or turned to read still has a pose."""
-        if not readable and face.quality < _MIN_QUALITY:
+        if face.quality < MIN_QUALITY:
             return None
         measures = Measures.of(face.landmarks)
         yaw_deg, pitch_deg = self._pose(face.landmarks, face.placement)

@@ -1,9 +1,7 @@
 """The one alignment that every appearance classifier reads."""
 
-import cv2
-
 from driver_monitor.arrays import Grey, Points
-from driver_monitor.face.crop import Crop, sampling_matrix
+from driver_monitor.face.crop import Crop, resample
 from driver_monitor.face.geometry import Placement, upright
 
 PATCH_PX = 64
@@ -19,13 +17,7 @@ def align(crop: Crop, placement: Placement) -> Grey:
     step = placement.axis / _FACE_PX
     origin = placement.centre - _FACE_CENTRE * step
     corner = crop.from_picture(origin)
-    return cv2.warpAffine(
-        crop.pixels,
-        sampling_matrix(corner, crop.from_picture(origin + step) - corner),
-        (PATCH_PX, PATCH_PX),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
+    return resample(crop.pixels, corner, crop.from_picture(origin + step) - corner, PATCH_PX)
 
 
 def in_patch(landmarks: Points) -> Points:

@@ -31,7 +31,6 @@ class PoseModel:
 
     def __init__(self, path: Path) -> None:
         model = load_model(path, KIND)
-        self.metadata = model.metadata
         # For each angle, a weight on each upright landmark's x and y, as x - iy.
         self._weights = model.floats("weights", 2, LANDMARKS, 2) @ np.array([1, -1j], np.complex64)
         self._sums = self._weights.sum(axis=1).tolist()

@@ -16,7 +16,7 @@ from driver_monitor.training.recipe import Recipe
 
 MIN_FACES = 10
 _VARIED_SHARE = 0.4
-_MIN_CALM_FACES = 50
+_CALM_SHARE, _MIN_CALM_FACES = 0.7, 50
 
 
 class Draws(NamedTuple):
@@ -48,8 +48,8 @@ def draw_faces(examples: Sequence[Example], recipe: Recipe, rng: np.random.Gener
 
     # Posed sets show few people. The difference between two strangers' calm faces, added to one
     # of theirs, gives it other proportions and another pose, and leaves its expression.
-    calm = views[targets[:, EMOTIONS.index("neutral")] > 0.7, 0]
-    if len(calm) >= _MIN_CALM_FACES:
+    calm = views[calm_faces(targets), 0]
+    if len(calm):
         first, second = rng.integers(len(calm), size=(2, posed.sum()))
         landmarks[posed] += recipe.identity_noise * (calm[first] - calm[second])
     return Draws(
@@ -62,6 +62,12 @@ def draw_faces(examples: Sequence[Example], recipe: Recipe, rng: np.random.Gener
         posed,
         usable,
     )
+
+
+def calm_faces(targets: Floats) -> Integers:
+    """The indices of the clearly neutral faces, or none if they are too few to stand for people."""
+    calm = np.flatnonzero(targets[:, EMOTIONS.index("neutral")] > _CALM_SHARE)
+    return calm if len(calm) >= _MIN_CALM_FACES else calm[:0]
 
 
 def choose_views(

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from driver_monitor.arrays import Floats, Grey, Points
-from driver_monitor.face.crop import cut, sampling_matrix
+from driver_monitor.face.crop import cut, resample
 from driver_monitor.face.eye_network import EYE_PX
 from driver_monitor.face.eyes import eye_patch
 from driver_monitor.face.geometry import Placement
@@ -107,13 +107,8 @@ def vary(patches: Sequence[Grey], rng: np.random.Generator) -> Iterator[Grey]:
     grain = rng.standard_normal((count, EYE_PX, EYE_PX), np.float32)
     for index, (mirror, glasses, noisy, blur) in enumerate(rng.random((count, 4)).tolist()):
         step = steps.item(index)
-        view = cv2.warpAffine(
-            patches[index],
-            sampling_matrix(centres.item(index) - step * (EYE_PX - 1) * (0.5 + 0.5j), step),
-            (EYE_PX, EYE_PX),
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REPLICATE,
-        )
+        corner = centres.item(index) - step * (EYE_PX - 1) * (0.5 + 0.5j)
+        view = resample(patches[index], corner, step, EYE_PX)
         if glasses < 0.3:
             view = _behind_glasses(view, rng)
         if blur < 0.25:

@@ -1,6 +1,5 @@
 """Endless batches of drawn faces, each changed at random on the training device."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,17 +8,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from driver_monitor.arrays import Integers
-from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.network import LANDMARK_INPUTS
 from driver_monitor.face.patch import PATCH_PX
 from driver_monitor.training.cnn.filters import gaussian
 from driver_monitor.training.cnn.loop import best_device
 from driver_monitor.training.cnn.recipe import NetworkRecipe
-from driver_monitor.training.drawing import Draws
-from driver_monitor.training.examples import Example
-
-_CALM_SHARE = 0.7
-_MIN_CALM_FACES = 50
+from driver_monitor.training.drawing import Draws, calm_faces
 
 
 class Batch(NamedTuple):
@@ -45,7 +39,7 @@ class Batches:
         self._patches = self._put(np.array([example.patches for example in draws.examples]))
         self._origins, self._views = self._put(draws.origins), self._put(draws.views)
         self._targets, self._posed = self._put(draws.targets), self._put(draws.posed)
-        self._calm = self._put(_calm(draws.examples))
+        self._calm = self._put(calm_faces(np.array([e.sample.target for e in draws.examples])))
         self._marks = None
         if needs:
             # The eyes must lie where the patch has them. Geometry may take another's proportions.
@@ -58,7 +52,7 @@ class Batches:
         rows = torch.randint(len(self._origins), (size,), device=self._device)
         patches = self._patches[self._origins[rows], self._views[rows], None].float()
         marks = None if self._marks is None else self._marks[rows]
-        if len(self._calm) >= _MIN_CALM_FACES:
+        if len(self._calm):
             patches = patches + self._strangers(size) * self._posed[rows].view(-1, 1, 1, 1)
         flipped = torch.rand(size, 1, 1, device=self._device) < 0.5
         patches = torch.where(flipped[..., None], patches.flip(3), patches)
@@ -76,11 +70,6 @@ class Batches:
 
     def _put(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self._device)
-
-
-def _calm(examples: Sequence[Example]) -> Integers:
-    targets = np.array([example.sample.target for example in examples])
-    return np.flatnonzero(targets[:, EMOTIONS.index("neutral")] > _CALM_SHARE)
 
 
 def vary(patches: Tensor, strength: float) -> Tensor:
