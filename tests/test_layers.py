@@ -14,9 +14,9 @@ from driver_monitor.cli.main import COMMANDS
 PACKAGE = Path(driver_monitor.__file__).parent
 # A part may import itself and those before it. A module's own entry goes before its folder's.
 LAYERS = [
-    "arrays", "errors", "model_file", "expression.catalogue", "expression.emotions", "config",
-    "messages.schema", "camera", "face", "expression", "state", "messages", "self_test", "monitor",
-    "service", "views", "bench", "training", "cli", "__main__", "__init__",
+    "arrays", "errors", "writing", "model_file", "expression.catalogue", "expression.emotions",
+    "config", "messages.schema", "camera", "face", "expression", "state", "messages", "self_test",
+    "monitor", "service", "views", "bench", "training", "cli", "__main__", "__init__",
 ]  # fmt: skip
 
 

@@ -14,6 +14,7 @@ from driver_monitor.cli.common import (
     use_one_thread,
 )
 from driver_monitor.errors import InputError
+from driver_monitor.writing import check_output
 
 
 @click.command(
@@ -68,7 +69,7 @@ def bench(
         raise InputError(f"--cpu-budget {cpu_budget} is out of range: give over 0 and up to 100")
     only_json = str(output) == "-"
     if output and not only_json:
-        _check_output(output)
+        check_output("--json", output, [".json"])
     earlier = compare and Report.read(compare)
     settings = load_settings(config, **flags, **{"camera.fps": fps, "loop": False})
     report = measure(settings, seconds, cpu_budget)
@@ -80,13 +81,6 @@ def bench(
         with click.open_file(output, "w", encoding="utf-8") as file:
             click.echo(report.model_dump_json(indent=2), file)
     raise click.exceptions.Exit(0 if report.verdict.fits else 1)
-
-
-def _check_output(output: Path) -> None:
-    if not output.parent.is_dir() or output.is_dir():
-        raise InputError(f"cannot write {output}: name a file in a folder that exists")
-    if output.is_file() and output.stat().st_size and output.suffix.lower() != ".json":
-        raise InputError(f"--json {output} would overwrite another kind of file: name a .json file")
 
 
 def main() -> None:

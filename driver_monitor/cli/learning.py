@@ -9,6 +9,7 @@ import click
 
 from driver_monitor.cli.common import PATH, config_option
 from driver_monitor.errors import InputError, require_extra
+from driver_monitor.writing import check_output
 
 _Command = Callable[..., Any]
 
@@ -88,10 +89,8 @@ def output_option(
     def check(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
         if path and path.suffix != suffix:  # Keeps a slip of the hand from overwriting the data.
             raise InputError(f"{flag} {path} has the wrong ending: name a {suffix} file")
-        if path and (path.is_dir() or not os.access(path.parent, os.W_OK)):
-            raise InputError(
-                f"cannot write {path}: name a file in a folder that exists and is yours"
-            )
+        if path:
+            check_output(flag, path, [suffix])
         return path
 
     return click.option(flag, name, type=PATH, metavar=f"F{suffix}", callback=check, **attributes)

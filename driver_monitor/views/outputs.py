@@ -1,8 +1,8 @@
 """The files that an analysis writes, and the checks that keep them off anything of worth."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Protocol
 
@@ -13,6 +13,7 @@ from driver_monitor.service.batch import Result
 from driver_monitor.views import video
 from driver_monitor.views.lines import JsonLines, Table
 from driver_monitor.views.report import Report
+from driver_monitor.writing import check_output, naming
 
 # A slip of the hand must never overwrite a recording, and one video looks like another.
 _REPLACEABLE = {
@@ -49,8 +50,7 @@ class Outputs:
             if (identity := _identity(path)) in taken:
                 raise InputError(f"{flag} {path} would overwrite {taken[identity]}: name another")
             taken[identity] = flag
-            with _naming(flag, path):
-                _check_path(flag, path)
+            check_output(flag, path, _REPLACEABLE[flag])
 
     def write(self, results: Iterable[Result], settings: Settings, warnings: Sequence[str]) -> None:
         """Write the results. Whatever ends them, the files are finished with what came."""
@@ -58,7 +58,7 @@ class Outputs:
             writers: dict[str, _Writer] = {}
             for result in results:
                 for flag, path in self._paths.items():
-                    with _naming(flag, path):
+                    with naming(flag, path):
                         if flag not in writers:
                             writers[flag] = _open(flag, path, result, settings, warnings)
                             files.callback(_close, flag, path, writers[flag].close)
@@ -77,7 +77,7 @@ def _open(
 
 
 def _close(flag: str, path: Path, close: Callable[[], None]) -> None:
-    with _naming(flag, path):
+    with naming(flag, path):
         close()
 
 
@@ -88,30 +88,3 @@ def _identity(path: Path) -> object:
     except OSError:
         return os.path.realpath(path)
     return status.st_dev, status.st_ino
-
-
-def _check_path(flag: str, path: Path) -> None:
-    real, suffixes = Path(os.path.realpath(path)), _REPLACEABLE[flag]
-    if path.is_file() and path.stat().st_size and real.suffix.lower() not in suffixes:
-        if not suffixes:
-            raise InputError(f"{flag} {path} exists, and may be a recording: remove it first")
-        raise InputError(
-            f"{flag} {path} would overwrite another kind of file: name a {suffixes[0]} file"
-        )
-    if not path.exists():
-        real.touch(exist_ok=False)
-        real.unlink()
-    elif not path.is_fifo():  # Its reader would take the close for the end.
-        path.open("ab").close()
-
-
-@contextmanager
-def _naming(flag: str, path: Path) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:  # The reader has seen enough, which click takes quietly.
-        raise
-    except OSError as error:
-        raise InputError(
-            f"cannot write {path} ({error.strerror}): choose another {flag}"
-        ) from error
