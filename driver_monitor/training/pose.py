@@ -1,6 +1,5 @@
 """Fits the pose model: ridge regression from upright landmarks to yaw and pitch."""
 
-import csv
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from driver_monitor.errors import InputError
 from driver_monitor.face.finder import Finder
 from driver_monitor.face.geometry import LANDMARKS, as_pairs, mirrored, upright
 from driver_monitor.training.augment import jitter
+from driver_monitor.training.datasets.table import read_table
 from driver_monitor.training.readable import readable_faces
 
 _RIDGE = 1e-5  # In face widths squared. Chosen by leaving out one person at a time.
@@ -32,22 +32,18 @@ class Posed(NamedTuple):
 
 def read_poses(path: Path) -> list[Posed]:
     """A CSV file with the columns of `Posed`. Its paths start from its own folder."""
-    try:
-        rows = csv.DictReader(path.read_text("utf-8-sig").splitlines(), skipinitialspace=True)
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"cannot read {path} ({error}): give a CSV file in UTF-8") from error
     heads = []
-    try:
-        for row in rows:
-            angles = float(row["yaw_deg"]), float(row["pitch_deg"])
-            heads.append(Posed(path.parent / row["path"], *angles, float(row.get("weight") or 1)))
-            if not (all(abs(angle) <= 90 for angle in angles) and 0 < heads[-1].weight < np.inf):
+    for image, cells, where in read_table(path, {"yaw_deg": (), "pitch_deg": ()}, {"weight": ()}):
+        numbers = cells["yaw_deg"], cells["pitch_deg"], cells.get("weight") or "1"
+        try:
+            head = Posed(image, *(float(number.replace(",", ".")) for number in numbers))
+            if not (abs(head.yaw_deg) <= 90 >= abs(head.pitch_deg) and 0 < head.weight < np.inf):
                 raise ValueError
-    except (csv.Error, KeyError, TypeError, ValueError):
-        raise InputError(
-            f"{path}, line {rows.line_num}: under the header path,yaw_deg,pitch_deg, give angles "
-            "from -90 to 90, and any weight above 0"
-        ) from None
+        except ValueError:
+            raise InputError(
+                f"{where}: give angles from -90 to 90, and any weight above 0"
+            ) from None
+        heads.append(head)
     return heads
 
 

@@ -143,5 +143,13 @@ def test_a_pose_model_learns_a_users_labels(tmp_path):
 )
 def test_a_bad_list_of_heads_is_named(tmp_path, text):
     (tmp_path / "heads.csv").write_text(text)
-    with pytest.raises(InputError, match=r"heads\.csv, line 2"):
+    with pytest.raises(InputError, match=r"heads\.csv(, line 2| has no header)"):
         read_poses(tmp_path / "heads.csv")
+
+
+def test_a_list_of_heads_from_a_german_spreadsheet_reads_like_a_clean_one(tmp_path):
+    (clean := tmp_path / "a.csv").write_text("path,yaw_deg,pitch_deg\nx/a.png,-7.5,2\n")
+    (saved := tmp_path / "b.csv").write_text(
+        "Path;Yaw_deg;Pitch_deg;Weight\r\nx\\a.png;-7,5;2;\r\n;;;\r\n", "utf-8-sig"
+    )
+    assert read_poses(saved) == read_poses(clean) == [(tmp_path / "x/a.png", -7.5, 2, 1)]
