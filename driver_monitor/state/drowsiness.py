@@ -34,14 +34,13 @@ class DrowsinessWatch:
         self._read = Window(self._settings.perclos_window_s)
         self._recent_yawns = Tally(self._settings.yawn_window_s)
         self.blinks = Tally(60.0)
-        self._seen_open = False
         self.interrupt()
 
     def interrupt(self) -> None:
         """End whatever was being timed."""
         for spell in (self._closure, self._doze, self._gape, self._excuse):
             spell.end()
-        self.yawning = self._excused = False
+        self.yawning = self._excused = self._seen_open = False
 
     def update(self, step_s: float, eyes: Verdict, measures: Measures | None) -> None:
         """Take a frame."""

@@ -44,6 +44,12 @@ def test_each_microsleep_counts_once_and_a_slow_blink_not_at_all(drive):
     assert (drive.now.events.microsleeps, drive.now.eyes.blinks_per_min) == (2, 1)
 
 
+def test_closed_eyes_in_frames_too_sparse_to_time_are_never_alert():
+    drive = Drive(1)
+    assert onsets(drive.show(3, AWAKE), "drowsiness") == {"alert": 0}
+    assert onsets(drive.show(9, SHUT), "drowsiness") == {"unknown": 0}
+
+
 @given(dropped=st.lists(st.booleans(), min_size=5, max_size=5))
 def test_dropped_frames_delay_a_level_only_until_the_next_frame(dropped):
     drive = Drive(30)
