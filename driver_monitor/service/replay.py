@@ -20,6 +20,7 @@ from driver_monitor.messages.schema import (
 )
 
 _MAX_LINE = 2**16
+_OWN_STATUSES = "starting", "stopped"  # A replay has one of each, at its own ends.
 _LEAD_IN_NS = 300 * 10**6  # libzmq's subscribers try to connect every 100 to 200 ms.
 
 
@@ -98,7 +99,7 @@ def _timeline(path: Path, step_ns: int, *, loop: bool) -> Generator[tuple[int, _
             if not follows:
                 before = totals
             last = line
-            if line.status != "stopped":  # Only the replay's own end is one.
+            if line.status not in _OWN_STATUSES:
                 totals = Events(**{name: n + getattr(before, name) for name, n in line.events})
                 yield time_ns, line.model_copy(update={"events": totals})
         if not loop:
@@ -112,7 +113,7 @@ def _read(path: Path) -> Iterator[_Line]:
             for number, text in enumerate(iter(partial(file.readline, _MAX_LINE), ""), 1):
                 if text.strip():
                     line = _parse(text, f"line {number} of {path}")
-                    found |= line.status != "stopped"
+                    found |= line.status not in _OWN_STATUSES
                     yield line
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}): check --replay") from error

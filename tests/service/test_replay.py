@@ -56,6 +56,7 @@ def test_an_analyzed_drive_is_published_at_its_pace_with_fresh_times(tmp_path, e
 
 def test_a_watched_drive_loops_as_one_run_and_a_gap_holds_the_alarm(record, endpoint):
     drive = record(
+        {"status": "starting", "publish_ns": 5 * 10**9},
         ASLEEP | {"publish_ns": 5 * 10**9, "capture_ns": 1, "events": {"microsleeps": 1}},
         ASLEEP | {"publish_ns": 6 * 10**9, "capture_ns": 2, "events": {"microsleeps": 2}},
         {"status": "stopped", "publish_ns": 6 * 10**9},
@@ -69,7 +70,8 @@ def test_a_watched_drive_loops_as_one_run_and_a_gap_holds_the_alarm(record, endp
         daemon.terminate()
         stopped = until(subscriber, "stopped")[-1]
         assert daemon.wait(10) == 0
-    assert "stopped" not in {state.status for state in states}
+    statuses = [state.status for state in states]
+    assert not {"starting", "stopped"} & set(statuses[statuses.index("ok") :])
     assert all(b.seq == a.seq + 1 for a, b in pairwise(states))
     assert [states[-1].events.microsleeps, stopped.attention.level] == [3, "unknown"]
     assert (stopped.drowsiness.level, stopped.drowsiness.held) == ("sleep", True)
