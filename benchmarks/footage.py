@@ -9,6 +9,7 @@ import numpy as np
 from driver_monitor.arrays import Grey
 from driver_monitor.camera.images import find_images, read_image
 from driver_monitor.camera.video import read_video
+from driver_monitor.training.pose import Posed
 
 FACE_CLIPS = [
     "expressions-1.mp4",
@@ -18,6 +19,7 @@ FACE_CLIPS = [
     "smile.mp4",
 ]
 FRAME_NS = 10**9 // 30
+FIRST_UNSEEN_PERSON = 7
 
 
 def in_frame(picture: Grey, width: int = 640, height: int = 480) -> Grey:
@@ -35,7 +37,18 @@ def frames(path: Path) -> Grey:
     return np.array([in_frame(frame.pixels) for frame in read_video(path)])
 
 
-def unseen_pointing(data: Path) -> list[tuple[Grey, int]]:
-    """The Pointing'04 faces of people whom no shipped model has seen, with unsigned yaw."""
-    paths = [path for path in find_images(data / "pointing04") if int(path.name[6:8]) >= 7]
-    return [(read_image(path), int(re.findall(r"\d+", path.stem)[-1])) for path in paths]
+def pointing_poses(data: Path, *, unseen: bool) -> list[Posed]:
+    """The people whom no model has seen, or the others. The set's pan is minus our yaw."""
+    heads = []
+    for path in find_images(data / "pointing04"):
+        tilt, pan = map(int, re.findall(r"[+-]\d+", path.stem))
+        if (int(path.name[6:8]) >= FIRST_UNSEEN_PERSON) == unseen:
+            heads.append(Posed(path, -pan, tilt))
+    return heads
+
+
+def unseen_pointing(data: Path) -> list[tuple[Grey, float]]:
+    """The pictures of the unseen Pointing'04 people, with unsigned yaw."""
+    return [
+        (read_image(head.path), abs(head.yaw_deg)) for head in pointing_poses(data, unseen=True)
+    ]

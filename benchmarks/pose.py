@@ -3,27 +3,15 @@
 Usage: python -m benchmarks.pose DATA
 """
 
-import re
 import sys
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.footage import pointing_poses
 from driver_monitor import Monitor
-from driver_monitor.camera.images import find_images, read_image
+from driver_monitor.camera.images import read_image
 from driver_monitor.training.pose import Posed
-
-FIRST_UNSEEN_PERSON = 7
-
-
-def pointing_poses(data: Path, *, unseen: bool) -> list[Posed]:
-    """The people whom no model has seen, or the others. The set's pan is minus our yaw."""
-    heads = []
-    for path in find_images(data / "pointing04"):
-        tilt, pan = map(int, re.findall(r"[+-]\d+", path.stem))
-        if (int(path.name[6:8]) >= FIRST_UNSEEN_PERSON) == unseen:
-            heads.append(Posed(path, -pan, tilt))
-    return heads
 
 
 def errors_deg(monitor: Monitor, heads: list[Posed]) -> np.ndarray:

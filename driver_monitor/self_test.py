@@ -9,7 +9,7 @@ import numpy as np
 
 from driver_monitor.arrays import Grey
 from driver_monitor.errors import MonitorError
-from driver_monitor.face.detector import Area, Detector
+from driver_monitor.face.detector import Area
 from driver_monitor.face.finder import Face, Finder
 from driver_monitor.face.geometry import Placement
 
@@ -30,7 +30,7 @@ def known_face(finder: Finder) -> tuple[Face, Grey]:
     """The face and its picture. The settings' region and least size play no part."""
     picture = np.load(_PICTURE)
     try:
-        candidates = Detector()(picture, Area(0, 0, *picture.shape), [_FACE.size])
+        candidates = finder.detect(picture, Area(0, 0, *picture.shape), [_FACE.size])
         if not candidates or not candidates[0].placement.same_face(_FACE):
             raise self_test_failed("the detector misses the face")
         face = finder.settle(picture, candidates[0].placement)

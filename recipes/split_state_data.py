@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.pose import pointing_poses
+from benchmarks.footage import pointing_poses
 from driver_monitor.camera.images import find_images
 from driver_monitor.training.datasets.eyes import ARCHIVE
 from driver_monitor.training.pose import Posed

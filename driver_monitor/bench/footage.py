@@ -1,5 +1,6 @@
 """The frames to time: some with a face, and some with none."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
@@ -9,12 +10,13 @@ import cv2
 import numpy as np
 
 from driver_monitor.arrays import Grey
+from driver_monitor.camera.live import FIRST_FRAME_S
+from driver_monitor.camera.pacing import Pacer
 from driver_monitor.camera.sources import open_source
 from driver_monitor.config import Settings
 from driver_monitor.errors import InputError
 
 _MAX_BYTES = 48 * 2**20
-_FIRST_FRAME_S = 5.0
 _EMPTY_FRAMES, _PANELS = 8, 30
 
 
@@ -26,7 +28,7 @@ def capture(settings: Settings, seconds: float) -> list[Grey]:
 
     frames: list[Grey] = []
     with closing(open_source(settings, refuse)) as source, suppress(EOFError):
-        end_s = time.monotonic() + _FIRST_FRAME_S
+        end_s = time.monotonic() + FIRST_FRAME_S
         while (left_s := end_s - time.monotonic()) > 0:
             if frame := source.next_frame(left_s):
                 if not frames:
@@ -60,10 +62,10 @@ def there_and_back(frames: Sequence[Grey]) -> list[Grey]:
 
 def played(frames: Sequence[Grey], seconds: float, fps: float | None) -> Iterator[Grey]:
     """Frames for this long, at this rate or as fast as they are taken."""
-    started_s = time.monotonic()
+    started_s, pacer = time.monotonic(), Pacer()
     for index, frame in enumerate(cycle(there_and_back(frames))):
         if index > 1 and time.monotonic() - started_s > seconds:
             return
         if fps:
-            time.sleep(max(0.0, started_s + index / fps - time.monotonic()))
+            pacer.wait_for(round(1e9 * index / fps), math.inf)
         yield frame

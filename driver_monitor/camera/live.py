@@ -14,7 +14,7 @@ from driver_monitor.errors import InputError, Report
 _READ_S = 0.1
 _CLOSE_S = 0.3
 _SILENT_S = 1.0
-_FIRST_FRAME_S = 8.0  # Argus and libcamera take seconds to start.
+FIRST_FRAME_S = 8.0  # Argus and libcamera take seconds to start.
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.125, 2.0
 _HEALTHY_S = 5.0  # A camera that fails sooner than this is not retried any sooner.
 
@@ -91,7 +91,7 @@ class LiveCamera:
     def _read(self, stream: Stream) -> None:
         is_unlit, repeating = Unlit(), False
         opened_s = time.monotonic()
-        deadline_s = opened_s + _FIRST_FRAME_S
+        deadline_s = opened_s + FIRST_FRAME_S
         while not self._closing.is_set():
             pixels = stream.read(_READ_S)
             now_ns = time.monotonic_ns()

@@ -14,8 +14,8 @@ from driver_monitor.errors import InputError, require_extra
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.features import RATIOS, facing_right, triplet_features
 from driver_monitor.expression.interface import FaceView
-from driver_monitor.face.geometry import EYES, as_pairs
-from driver_monitor.face.patch import in_patch
+from driver_monitor.face.geometry import EYES, LANDMARKS, as_pairs
+from driver_monitor.face.patch import PATCH_PX, in_patch
 from driver_monitor.model_file import check_model_path, check_seal, damaged, read_header
 
 METADATA_KEY = "driver-monitor"
@@ -88,8 +88,8 @@ class Network:
 class _AnyFace:
     """Enough of a face to try a graph on before a driver depends on it."""
 
-    landmarks: Points = np.random.default_rng(0).random(136, np.float32).view(np.complex64)
-    patch: Grey = np.random.default_rng(0).integers(256, size=(64, 64), dtype=np.uint8)
+    landmarks: Points = np.exp(1j * np.arange(LANDMARKS)).astype(np.complex64)
+    patch: Grey = (np.arange(PATCH_PX**2) % 251).astype(np.uint8).reshape(PATCH_PX, PATCH_PX)
 
 
 def _open_session(model: Path | bytes, settings: OnnxSettings, profile: Path | None = None) -> Any:

@@ -63,7 +63,7 @@ class Finder:
 
     def __init__(self, settings: FaceSettings) -> None:
         self._settings = settings
-        self._detect = Detector()
+        self.detect = Detector()
         self._predict = Predictor(settings.predictor)
         self._verify = Verifier(settings.verifier)
 
@@ -125,7 +125,7 @@ class Finder:
         known = [skip] if skip else []
         near_region = (
             candidate
-            for candidate in self._detect(picture, area, sizes)
+            for candidate in self.detect(picture, area, sizes)
             if region.grown(candidate.placement.size / 2).holds(candidate.placement.centre)
         )
         for candidate in islice(near_region, _MAX_CANDIDATES):
@@ -160,11 +160,11 @@ class Finder:
     def _largest(self, picture: Grey) -> Face | None:
         smallest, sizes = self.min_size(picture), self.still_sizes(picture)
         # The coarse search costs a quarter of the full one.
-        coarse = self.search(picture, sizes[_COARSE_RUNG:])
-        if coarse and coarse[0].placement.size >= 2 * smallest:
-            return coarse[0]
-        if faces := self.search(picture, sizes) or coarse:
-            return faces[0]
+        faces = self.search(picture, sizes[_COARSE_RUNG:])
+        if not faces or faces[0].placement.size < 2 * smallest:
+            faces += self.search(picture, sizes[:_COARSE_RUNG])
+        if faces:
+            return max(faces, key=lambda face: unturned_size(face.landmarks))
         if min(picture.shape) < SMALLEST_FACE_PX:
             return None
         return self._confirmed(picture, self.in_crop(picture), _UNDETECTED_SCORE)

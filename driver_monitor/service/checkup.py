@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
+from driver_monitor.camera.live import FIRST_FRAME_S
 from driver_monitor.camera.picture import is_featureless
 from driver_monitor.camera.sources import open_source
 from driver_monitor.camera.v4l2 import offered_formats
@@ -23,7 +24,7 @@ from driver_monitor.monitor import Monitor
 
 _UNIT = "driver-monitor.service"
 _LOG = f"journalctl -u {_UNIT}"
-_FIRST_FRAME_S, _SAMPLE_S = 8.0, 1.0
+_SAMPLE_S = 1.0
 _BLOCKED = "the picture shows nothing: uncover the lens, and check the emitter"
 
 
@@ -121,7 +122,7 @@ def _try_source(settings: Settings) -> str:
     faults: list[InputError] = []
     times_ns, blank = [], True
     with closing(open_source(settings, faults.append)) as source, suppress(EOFError):
-        deadline_s = time.monotonic() + _FIRST_FRAME_S
+        deadline_s = time.monotonic() + FIRST_FRAME_S
         while not faults and time.monotonic() < deadline_s:
             if frame := source.next_frame(0.1):
                 deadline_s = min(deadline_s, time.monotonic() + _SAMPLE_S)

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from benchmarks.pose import errors_deg, pointing_poses
+from benchmarks.footage import pointing_poses
+from benchmarks.pose import errors_deg
 from driver_monitor import Monitor, Settings
 from driver_monitor.face.pose import to_camera
 from tests.support import scene
