@@ -15,7 +15,7 @@ def reached(elapsed_s: float, limit_s: float) -> bool:
 
 
 class Spell:
-    """How long something has been so. A brief break or lack of evidence only pauses it."""
+    """How long something has been so, through any brief break. Lack of evidence pauses it."""
 
     def __init__(self, break_s: float) -> None:
         self._break_s = break_s
@@ -44,6 +44,7 @@ class Spell:
         if holds is not None:
             self._unseen_s = 0.0
         if holds:
+            self.length_s += self.over_s if self.length_s else 0.0
             self.over_s = 0.0
         self.holds = holds
         return ended_s

@@ -44,6 +44,13 @@ def test_each_microsleep_counts_once_and_a_slow_blink_not_at_all(drive):
     assert (drive.now.events.microsleeps, drive.now.eyes.blinks_per_min) == (2, 1)
 
 
+def test_misread_frames_do_not_put_an_alarm_off():
+    drive = Drive(30)
+    drive.show(5, AWAKE)
+    states = drive.show(7, lambda at: AWAKE if round(30 * at) % 10 == 5 else SHUT)
+    assert onsets(states, "drowsiness") == pytest.approx(LEVELS, abs=1e-6)
+
+
 def test_closed_eyes_in_frames_too_sparse_to_time_are_never_alert():
     drive = Drive(1)
     assert onsets(drive.show(3, AWAKE), "drowsiness") == {"alert": 0}
@@ -68,11 +75,11 @@ def test_the_levels_follow_their_settings():
     )
 
 
-@pytest.mark.parametrize("misread", [AWAKE, SUNGLASSES, GONE])
-def test_one_misread_frame_does_not_restart_a_closure(misread):
+@pytest.mark.parametrize("unread", [SUNGLASSES, GONE])
+def test_one_unread_frame_does_not_restart_a_closure(unread):
     drive = Drive(30)
     drive.show(0.5, SHUT)
-    drive.show(1 / 30, misread)
+    drive.show(1 / 30, unread)
     assert onsets(drive.show(1, SHUT), "drowsiness")["microsleep"] == pytest.approx(0.5)
 
 
