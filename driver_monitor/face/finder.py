@@ -23,7 +23,7 @@ _NEW_FACE_EVIDENCE = 1.5
 _EVIDENCE_PER_SCORE = 7.0
 _UNDETECTED_SCORE = -0.8
 _HOPELESS_LOG_ODDS = -6.0
-_CLEAR_LOG_ODDS = 6.0
+CLEAR_LOG_ODDS = 6.0
 _SAME_CONTRAST = 0.05
 _SAME_FIT = 0.03  # The mean move of a landmark, in face widths.
 # Shifts and axes, in turn: as most crops have it, smaller, to either side, tilted either way,
@@ -32,10 +32,11 @@ _CROP_STARTS = [
     (0, 1), (0, 0.75), (0.2, 0.9), (-0.2, 0.9), (0, 0.9 + 0.43j), (0, 0.9 - 0.43j),
     (0, 0.55 + 0.75j), (0, 0.55 - 0.75j), (-0.1j, 0.55), (0, 1.25),
 ]  # fmt: skip
-_POLISH_STARTS = [(0.01, 1.02), (-0.01, 0.98), (0.01j, 1 + 0.02j), (-0.01j, 1 - 0.02j)]
+_POLISH_STARTS = [(0.025, 1.05), (-0.025, 0.95), (0.025j, 1 - 0.05j), (-0.025j, 1 + 0.05j)]
 _MAX_CANDIDATES = 8
+_ROLLS = (1, 0.9 + 0.43j, 0.9 - 0.43j)  # The likeliest candidate is also tried tilted either way.
 _STILL_STEP, _COARSE_RUNG = 2**0.25, 4
-_AVERAGED_FITS = 3
+_SETTLING_FITS, _AVERAGED_FITS = 5, 3
 
 
 class Face(NamedTuple):
@@ -92,7 +93,7 @@ class Finder:
         landmarks = crop.to_picture(in_crop)
         if (
             recent
-            and recent.log_odds > _CLEAR_LOG_ODDS
+            and recent.log_odds > CLEAR_LOG_ODDS
             and abs(crop.contrast - recent.checked.contrast) < _SAME_CONTRAST * crop.contrast
             and np.abs(landmarks - recent.landmarks).sum() < _SAME_FIT * LANDMARKS * near.size
         ):
@@ -103,12 +104,13 @@ class Finder:
     def settle(self, picture: Grey, near: Placement) -> Face:
         """From a rough place, the mean of several fits that each start from the one before."""
         fits = [self.fit(picture, near)]
-        for _ in range(_AVERAGED_FITS):
+        for _ in range(_SETTLING_FITS - 1):
             fits.append(self.fit(picture, fits[-1].placement))
             if max(fit.log_odds for fit in fits) < _HOPELESS_LOG_ODDS:
                 break
-        landmarks = np.mean([fit.landmarks for fit in fits[1:]], axis=0)
-        log_odds = sum(fit.log_odds for fit in fits[1:]) / len(fits[1:])
+        fits = fits[1:][-_AVERAGED_FITS:]
+        landmarks = np.mean([fit.landmarks for fit in fits], axis=0)
+        log_odds = sum(fit.log_odds for fit in fits) / len(fits)
         return Face(landmarks, Placement.of(landmarks), log_odds, fits[-1].crop, fits[-1].crop)
 
     def search(
@@ -128,12 +130,13 @@ class Finder:
             for candidate in self.detect(picture, area, sizes)
             if region.grown(candidate.placement.size / 2).holds(candidate.placement.centre)
         )
-        for candidate in islice(near_region, _MAX_CANDIDATES):
+        for rank, candidate in enumerate(islice(near_region, _MAX_CANDIDATES)):
             if any(map(candidate.placement.same_face, known)):
                 continue
-            face = self._confirmed(
-                picture, self.settle(picture, candidate.placement), candidate.score
-            )
+            (centre, axis), rolls = candidate.placement, _ROLLS[: 1 if rank else None]
+            fits = (self.settle(picture, Placement(centre, axis * roll)) for roll in rolls)
+            confirmed = (self._confirmed(picture, fit, candidate.score) for fit in fits)
+            face = next(filter(None, confirmed), None)
             if face and not any(map(face.placement.same_face, known)):
                 faces.append(face)
                 known.append(face.placement)
@@ -178,7 +181,7 @@ class Finder:
             fits.append(
                 self.settle(picture, Placement(centre + shift * size, complex(axis * size)))
             )
-            if fits[-1].log_odds > _CLEAR_LOG_ODDS:
+            if fits[-1].log_odds > CLEAR_LOG_ODDS:
                 break
         return max(fits, key=lambda face: face.log_odds)
 

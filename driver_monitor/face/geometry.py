@@ -1,6 +1,6 @@
 """The 68-point layout, and where a face sits in a picture."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Placement(NamedTuple):
     @classmethod
     def of(cls, landmarks: Points) -> "Placement":
         """The least-squares placement of 68 landmarks."""
-        return cls(*(_SIMILARITY_FIT @ landmarks).tolist())
+        return cls(*_SIMILARITY_FIT.dot(landmarks).tolist())
 
     @property
     def size(self) -> float:
@@ -93,13 +93,15 @@ def turn(landmarks: Points) -> Floats:
 
     It is 0 from the front, and 1 over the end on the picture's right, at about 50° of yaw.
     """
-    left, right = landmarks[..., 1], landmarks[..., 15]
-    return ((2 * landmarks[..., 28] - left - right) / (right - left + 1e-6)).real
+    points = landmarks.T  # One face's points are then scalars, which are far quicker than arrays.
+    left, right, nose = points[1], points[15], points[28]
+    return ((2 * nose - left - right) / (right - left + 1e-6)).real.T  # type: ignore[no-any-return]
 
 
 def mirrored(landmarks: Points, width: float = 1.0) -> Points:
     """Landmarks, shape (..., 68), as they lie in the mirror image of a picture this wide."""
-    return width - 1 - landmarks[..., MIRROR].conj()
+    swapped = cast("Points", landmarks.take(MIRROR, -1))
+    return width - 1 - swapped.conj()
 
 
 def as_pairs(points: Points) -> np.ndarray:

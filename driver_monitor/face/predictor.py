@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cv2
 import dlib
 import numpy as np
 
@@ -12,8 +13,11 @@ from driver_monitor.face.geometry import LANDMARKS
 from driver_monitor.model_file import check_model_path, check_seal, damaged
 
 BOX_CORNER = BOX_CENTRE - BOX_PX / 2 * (1 + 1j)
-_LEFT, _TOP = int(BOX_CORNER.real), int(BOX_CORNER.imag)
-_BOX = dlib.rectangle(_LEFT, _TOP, _LEFT + BOX_PX, _TOP + BOX_PX)
+# dlib rounds its points to whole pixels, which costs the forest a point of accuracy. So it is given
+# each pixel twice along each axis. The middles of those pixels lie a quarter off the crop's.
+_LEFT, _TOP = int(2 * BOX_CORNER.real), int(2 * BOX_CORNER.imag)
+_BOX = dlib.rectangle(_LEFT, _TOP, _LEFT + 2 * BOX_PX, _TOP + 2 * BOX_PX)
+_HALF, _QUARTER = np.float32(0.5), np.float32(0.25)
 _PUNCTUATION = b"points[](),"
 
 
@@ -35,6 +39,8 @@ class Predictor:
 
     def __call__(self, pixels: Grey) -> Points:
         """The landmarks, in the crop's coordinates."""
+        doubled = cv2.merge([pixels, pixels]).reshape(CROP_PX, -1).repeat(2, axis=0)
         # dlib gives no array of its points. Parsing their repr costs a fifth of 136 calls into C++.
-        text = repr(self._predict(pixels, _BOX).parts()).encode().translate(None, _PUNCTUATION)
-        return np.fromstring(text, np.int32, sep=" ").astype(np.float32).view(np.complex64)
+        text = repr(self._predict(doubled, _BOX).parts()).encode().translate(None, _PUNCTUATION)
+        points = np.fromstring(text, np.int32, sep=" ").astype(np.float32)
+        return (points * _HALF - _QUARTER).view(np.complex64)

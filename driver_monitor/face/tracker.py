@@ -6,12 +6,14 @@ from itertools import cycle
 
 from driver_monitor.arrays import Grey
 from driver_monitor.face.detector import Area, ladder
-from driver_monitor.face.finder import Face, Finder
+from driver_monitor.face.finder import CLEAR_LOG_ODDS, Face, Finder
 from driver_monitor.face.geometry import Placement, unturned_size
 
 _KEEP_QUALITY = 0.2
 _DOUBT_QUALITY = 0.8
 _FAST_MOVE = 0.12  # In face widths a frame. Beyond it, a second fit is more exact.
+_MAX_REFITS = 2
+_JUMPS = (0.25, -0.25, 0.25j, -0.25j)
 _CHECK_S = 0.15  # The longest that a steady face goes unverified.
 
 _QUICK_SEARCH_S = 0.23  # For large faces, and around the seat.
@@ -72,11 +74,27 @@ class Tracker:
         )
         if face.checked is not last.checked:
             self._check_due_s = time_s + _CHECK_S
-        moved = abs(face.placement.centre - last.placement.centre) / last.placement.size
-        if moved > _FAST_MOVE or face.quality < _DOUBT_QUALITY:
-            face = self._finder.fit(picture, face.placement)
+        face = self._refined(picture, face, last.placement)
+        if face.quality < _KEEP_QUALITY:
+            face = self._jumped(picture, last.placement) or face
         in_region = self._finder.region(picture).holds(face.placement.centre)
         return face if face.quality >= _KEEP_QUALITY and in_region else None
+
+    def _refined(self, picture: Grey, face: Face, start: Placement) -> Face:
+        """Fit again while the fit is doubtful, or far from where it started."""
+        for _ in range(_MAX_REFITS):
+            moved = abs(face.placement.centre - start.centre) / start.size
+            if moved <= _FAST_MOVE and face.quality >= _DOUBT_QUALITY:
+                break
+            face, start = self._finder.fit(picture, face.placement), face.placement
+        return face
+
+    def _jumped(self, picture: Grey, last: Placement) -> Face | None:
+        """A clear face just beyond the predictor's reach, as after a bump or dropped frames."""
+        starts = (Placement(last.centre + jump * last.axis, last.axis) for jump in _JUMPS)
+        best = max((self._finder.fit(picture, at) for at in starts), key=lambda face: face.log_odds)
+        face = self._finder.fit(picture, best.placement)
+        return face if face.log_odds > CLEAR_LOG_ODDS else None
 
     def _find(self, picture: Grey, time_s: float) -> Face | None:
         """Search, if it is time to."""

@@ -1,37 +1,31 @@
 """Fits a dlib shape predictor: a cascade of regression trees on pixel differences.
 
-This is Kazemi and Sullivan's model (2014), which dlib runs, fitted in a way that gets more from
-each tree. Later trees each look at one part of the face, and when a level's trees are grown, all
-their leaves are solved together by ridge regression, as in Ren et al. (2014).
+This is Kazemi and Sullivan's model (2014), which dlib runs, fitted in a way that needs far fewer
+trees. When a level's trees are grown, all their leaves are solved together by ridge regression,
+as in Ren et al. (2014).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from tqdm import tqdm
 
 from driver_monitor.arrays import Floats, Grey, Integers, Points
 from driver_monitor.face.crop import BOX_PX, CROP_PX, cut
-from driver_monitor.face.geometry import BROWS, EYES, JAW, LANDMARKS, MOUTH, NOSE, Placement
+from driver_monitor.face.geometry import JAW, LANDMARKS, NOSE, Placement
 from driver_monitor.face.predictor import BOX_CORNER
 from driver_monitor.training.augment import jitter, vary_face
 from driver_monitor.training.dlib_format import Level, quantise
+from driver_monitor.training.pixel_trees import LEAVES, RIDGE, grow_trees, one_hot, walk
 
-# Parts, each with its share of a level's trees. Expression is in the mouth, eyes and brows.
-_WHOLE_FACE = [(np.arange(LANDMARKS), 1.0)]
-_PARTS = [
-    (MOUTH, 0.38), (EYES[:6], 0.12), (EYES[6:], 0.12),
-    (BROWS[:5], 0.10), (BROWS[5:], 0.10), (JAW, 0.12), (NOSE, 0.06),
-]  # fmt: skip
-_WHOLE_FACE_LEVELS = 0.25  # The share of levels that place the face before parts are refined.
-_PIXELS = 800  # Read at each level.
-_CANDIDATES = 160  # Splits tried at each node.
-_VIEWS_PER_TREE = 16_000
-_DIRECTIONS = 16  # Principal directions of the error that a split is judged on.
-_SHRINKAGE = 0.25
-_DEPTH = 3  # Half as many trees of depth 4 run a little faster, and fit worse.
-_RIDGE = 0.012  # For each view.
+_IMPORTANCE = np.ones(LANDMARKS, np.float32)  # Expression is in the mouth, the eyes and the brows.
+_IMPORTANCE[JAW], _IMPORTANCE[NOSE] = 0.4, 0.7
+_POOL = 2000  # Pixels on offer at each level. Only those that its trees use are stored.
+_FIRST_REACH, _LAST_REACH = 0.16, 0.03  # From a pixel to its landmark, in face widths.
+_GROWING_VIEWS = 32_000
+_DIRECTIONS = 40  # Principal directions of the error that a split is judged on.
 _CHUNK = 4096
 
 
@@ -53,23 +47,27 @@ def fit_cascade(
     mean_shape = truth.mean(axis=0)
     shapes = np.tile(mean_shape, (len(truth), 1))
     levels = []
-    for index in (progress := tqdm(range(settings.levels), "cascade", disable=None)):
-        stage = index / max(settings.levels - 1, 1)
-        parts = _WHOLE_FACE if stage < _WHOLE_FACE_LEVELS else _PARTS
-        anchors = np.concatenate([rng.choice(part, int(_PIXELS * share)) for part, share in parts])
-        offsets = rng.normal(0, 0.16 * 0.22**stage, 2 * len(anchors)).view(complex)
-        pixels = _read_pixels(crops, shapes, mean_shape, anchors, offsets)
-        positions, errors = mean_shape[anchors] + offsets, truth - shapes
-        trees: list[tuple[Integers, Floats, Integers]] = []
-        for part, share in parts:
-            pool = np.flatnonzero(np.isin(anchors, part))
-            count = max(1, round(settings.trees * share))
-            trees += _grow_trees(pixels, positions, pool, errors[:, part], count, rng)
-        pairs, thresholds, reached = (np.stack(column) for column in zip(*trees, strict=True))
+    for stage in (progress := tqdm(np.linspace(0, 1, settings.levels), "cascade", disable=None)):
+        errors = truth - shapes
+        weights = _weights(errors, stage)
+        anchors, offsets = _pool(stage, rng)
+        start = rng.integers(max(len(crops) - _GROWING_VIEWS, 0) + 1)
+        some = slice(start, start + _GROWING_VIEWS)
+        pairs, thresholds = grow_trees(
+            _read_pixels(crops[some], shapes[some], mean_shape, anchors, offsets),
+            _targets(errors[some], weights[some], stage),
+            weights[some],
+            settings.trees,
+            rng,
+        )
+        used, renumbered = np.unique(pairs, return_inverse=True)
+        anchors, offsets, pairs = anchors[used], offsets[used], renumbered.reshape(pairs.shape)
+        pixels = _read_pixels(crops, shapes, mean_shape, anchors, offsets).T.astype(np.int16, "C")
+        reached = np.array([walk(pixels, *tree) for tree in zip(pairs, thresholds, strict=True)])
 
-        leaves = quantise(_solve_leaves(reached, errors))
+        leaves = quantise(_solve_leaves(reached, errors, weights))
         for rows in _chunks(len(shapes)):
-            moves = _one_hot(reached[:, rows]) @ leaves.reshape(-1, 2 * LANDMARKS)
+            moves = one_hot(reached[:, rows]).T @ leaves.reshape(-1, 2 * LANDMARKS)
             shapes[rows] += moves.view(np.complex64)
         levels.append(Level(anchors, offsets, pairs, thresholds, leaves))
         progress.set_postfix(error=f"{np.abs(truth - shapes).mean():.4f}")
@@ -91,97 +89,54 @@ def _views(
     return crops, truth
 
 
+def _weights(errors: Points, stage: float) -> Floats:
+    """Each view's. Late levels give up on the views that are lost, to perfect the others."""
+    sizes = np.abs(errors * _IMPORTANCE).mean(axis=1) + 1e-9
+    weights = np.minimum(np.median(sizes) / sizes, 1) ** min(2 * stage, 1.2)
+    return weights.astype(np.float32)  # type: ignore[no-any-return]
+
+
+def _pool(stage: float, rng: np.random.Generator) -> tuple[Integers, Points]:
+    """Random pixels: the landmark that each one moves with, and its offset from it."""
+    reach = _FIRST_REACH * (_LAST_REACH / _FIRST_REACH) ** stage * rng.lognormal(0, 0.4, _POOL)
+    anchors = rng.choice(LANDMARKS, _POOL, p=_IMPORTANCE / _IMPORTANCE.sum())
+    return anchors, reach * rng.normal(size=2 * _POOL).view(complex)
+
+
+def _targets(errors: Points, weights: Floats, stage: float) -> Floats:
+    """The errors' main directions. Late levels stress the small ones, which carry expression."""
+    flat = (errors * _IMPORTANCE).view(np.float32)
+    variances, directions = np.linalg.eigh((flat.T * weights) @ flat)
+    shares = np.maximum(variances[-_DIRECTIONS:] / (variances[-1] + 1e-12), 1e-4)
+    targets: Floats = flat @ (directions[:, -_DIRECTIONS:] * shares ** (-0.2 * float(stage)))
+    return targets
+
+
 def _chunks(count: int) -> list[slice]:
     return [slice(start, start + _CHUNK) for start in range(0, count, _CHUNK)]
 
 
 def _read_pixels(
     crops: Grey, shapes: Points, mean_shape: Points, anchors: Integers, offsets: Points
-) -> Integers:
-    """The pixels, shape (pixels, views), that dlib reads for the shapes so far."""
+) -> Grey:
+    """The pixels, shape (views, pixels), that dlib reads for the shapes so far."""
     centred = mean_shape - mean_shape.mean()
     turns = shapes @ (centred.conj() / np.vdot(centred, centred))
-    pixels = np.empty((len(anchors), len(crops)), np.int16)
-    for rows in _chunks(len(crops)):
-        at = (shapes[rows][:, anchors] + turns[rows, None] * offsets) * BOX_PX + BOX_CORNER
-        x, y = (np.floor(part + 0.5).astype(np.intp) for part in (at.real, at.imag))
-        inside = (np.minimum(x, y) >= 0) & (np.maximum(x, y) < CROP_PX)
-        flat = crops[rows].reshape(len(at), -1)
-        pixels[:, rows] = (np.take_along_axis(flat, (y * CROP_PX + x) * inside, 1) * inside).T
+    offsets_px = (offsets * BOX_PX).astype(np.complex64)
+    pixels = np.empty((len(crops), len(anchors)), np.uint8)
+    for row, crop, shape, turn in zip(pixels, crops, shapes, turns, strict=True):
+        at = (shape * BOX_PX + BOX_CORNER).take(anchors) + turn * offsets_px
+        row[:] = cv2.remap(crop, at.view(np.float32).reshape(1, -1, 2), None, cv2.INTER_NEAREST)
     return pixels
 
 
-def _grow_trees(
-    pixels: Integers,
-    positions: Points,
-    pool: Integers,
-    errors: Points,
-    count: int,
-    rng: np.random.Generator,
-) -> Iterator[tuple[Integers, Floats, Integers]]:
-    """Boost trees on one part's errors, shape (views, landmarks), from a pool of the pixels.
-
-    Gives each tree's pixel pairs, its thresholds, and the leaf that each view reaches.
-    """
-    flat = np.ascontiguousarray(errors).view(np.float32)
-    directions = np.linalg.eigh(flat.T @ flat)[1][:, -_DIRECTIONS:]
-    unexplained = flat @ directions
-    # Near pixels are lit alike, so their difference says more about shape.
-    distances = np.abs(positions[pool, None] - positions[pool]).astype(float)
-    nearness = (np.exp(-4 * distances / distances.mean()) * (distances > 0)).ravel().cumsum()
-    views = np.arange(len(errors))
-    for _ in range(count):
-        start = rng.integers(max(len(views) - _VIEWS_PER_TREE, 0) + 1)
-        batch = slice(start, start + _VIEWS_PER_TREE)
-        pairs = np.empty((2**_DEPTH - 1, 2), np.intp)
-        thresholds = np.empty(len(pairs), np.float32)
-        node = np.zeros(len(views), np.uint8)
-        for row in range(_DEPTH):
-            drawn = np.searchsorted(nearness, rng.random(_CANDIDATES) * nearness[-1])
-            first, second = pool[np.array(np.divmod(drawn, len(pool)))]
-            differences = np.ascontiguousarray((pixels[first, batch] - pixels[second, batch]).T)
-            before = node.copy()
-            for index in range(2**row - 1, 2 ** (row + 1) - 1):
-                here = before == index
-                best, thresholds[index] = _best_split(
-                    differences[here[batch]], unexplained[batch][here[batch]], rng
-                )
-                pairs[index] = first[best], second[best]
-                right = pixels[first[best]] - pixels[second[best]] <= thresholds[index]
-                node += here * (right + np.uint8(index + 1))
-        leaf = node - np.uint8(len(pairs))
-        members = _one_hot(leaf[None, batch])
-        means = members.T @ unexplained[batch] / (members.sum(axis=0)[:, None] + 10)
-        unexplained -= (_SHRINKAGE * means).take(leaf, axis=0)
-        yield pairs, thresholds, leaf
-
-
-def _best_split(
-    differences: Integers, targets: Floats, rng: np.random.Generator
-) -> tuple[int, float]:
-    """The candidate, and its threshold, that most lowers the squared error of the targets."""
-    if not len(targets):
-        return 0, 0.0
-    examples = differences[rng.integers(len(targets), size=(3, _CANDIDATES)), range(_CANDIDATES)]
-    thresholds = np.median(examples, axis=0).astype(differences.dtype)
-    centred = np.c_[targets - targets.mean(axis=0), np.ones(len(targets), np.float32)]
-    sums = centred.T @ (differences > thresholds).astype(np.float32)
-    left = sums[-1]
-    best = int(np.argmax((sums[:-1] ** 2).sum(axis=0) / (left * (len(targets) - left) + 1)))
-    return best, thresholds[best] + 0.5
-
-
-def _one_hot(reached: Integers) -> Floats:
-    """Leaves reached, shape (trees, views), as indicators, shape (views, trees * leaves)."""
-    return np.eye(2**_DEPTH, dtype=np.float32).take(reached.T, axis=0).reshape(reached.shape[1], -1)
-
-
-def _solve_leaves(reached: Integers, errors: Points) -> Floats:
+def _solve_leaves(reached: Integers, errors: Points, weights: Floats) -> Floats:
     """The moves, shape (trees, leaves, 136), that together best remove the errors."""
-    size = len(reached) << _DEPTH
-    gram, moments = _RIDGE * len(errors) * np.eye(size), np.zeros((size, 2 * LANDMARKS))
+    size = len(reached) * LEAVES
+    gram, moments = RIDGE * weights.sum() * np.eye(size), np.zeros((size, 2 * LANDMARKS))
     for rows in _chunks(len(errors)):
-        members = _one_hot(reached[:, rows])
-        gram += members.T @ members
-        moments += members.T @ errors[rows].view(np.float32)
-    return np.linalg.solve(gram, moments).reshape(len(reached), -1, 2 * LANDMARKS)
+        roots = np.sqrt(weights[rows])
+        members = one_hot(reached[:, rows]) * roots
+        gram += members @ members.T
+        moments += members @ (errors[rows].view(np.float32) * roots[:, None])
+    return np.linalg.solve(gram, moments).reshape(len(reached), LEAVES, 2 * LANDMARKS)

@@ -107,6 +107,16 @@ def test_even_a_frozen_face_is_verified_again_and_again(monitor, monkeypatch):
     assert monitor.process(scene(DRIVER), 20 * FRAME_NS).status == "no_face"
 
 
+@pytest.mark.parametrize("jump", [(60, 0), (-60, 0), (0, 60), (0, -60)])
+def test_a_head_that_jumps_by_a_third_of_its_width_is_kept(monitor, jump):
+    for index in range(3):
+        monitor.process(scene((320, 240, 180)), index * FRAME_NS)
+    x, y = 320 + jump[0], 240 + jump[1]
+    state = monitor.process(scene((x, y, 180)), 3 * FRAME_NS)
+    assert state.status == "ok"
+    assert centre(state) == pytest.approx((x, y), abs=15)
+
+
 def test_a_fast_head_is_never_lost(monitor):
     for index, x in enumerate(range(120, 540, 35)):
         assert centre(monitor.process(scene((x, 240, 180)), index * FRAME_NS))[0] == pytest.approx(
