@@ -7,11 +7,13 @@ from driver_monitor.face.geometry import mirrored, turn
 
 RATIOS, ANGLES = 84, 88
 
-_TINY = np.float32(1e-6)  # Keeps the features finite where landmarks coincide.
+_TINY = np.array(1e-6, np.complex64)  # Keeps the features finite where landmarks coincide.
 
 
 def facing_right(landmarks: Points) -> Points:
     """Faces, shape (..., 68), mirrored if they turn left, which halves the poses to learn."""
+    if landmarks.ndim == 1:
+        return mirrored(landmarks) if turn(landmarks) < 0 else landmarks
     return np.where(turn(landmarks)[..., None] < 0, mirrored(landmarks), landmarks)
 
 

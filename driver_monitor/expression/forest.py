@@ -18,6 +18,7 @@ from driver_monitor.model_file import load_model, save_model
 KIND = "wrf"
 
 _LEAST_SHARE = 1e-4  # No emotion is ever ruled out.
+_MAX_POWER = 64  # Up to which no share overflows or vanishes.
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,9 @@ class Forest:
     def __call__(self, landmarks: Points) -> Floats:
         """Probabilities, shape (..., 7), for landmarks, shape (68,) or (faces, 68)."""
         votes = self.tree_weights @ self.trees.predict(self.inputs(landmarks))
-        shares = softmax(np.log(votes + _LEAST_SHARE, dtype=np.float64) * self.sharpness)
-        return softmax(np.log(shares + _LEAST_SHARE).reshape(*shares.shape[:-2], -1) @ self.routes)
+        shares = _summing_to_one((votes.astype(np.float64) + _LEAST_SHARE) ** self.sharpness)
+        scores = np.log(shares + _LEAST_SHARE).reshape(*shares.shape[:-2], -1).dot(self.routes)
+        return _summing_to_one(np.exp(scores))
 
     def inputs(self, landmarks: Points) -> Floats:
         """What the trees compare."""
@@ -73,18 +75,25 @@ class Forest:
         trees = Trees.from_file(model, combinations.shape[1])
         tree_weights = model.floats("tree_weights", None, len(trees.roots))
         model.require(bool(tree_weights.min() >= 0), "a tree's weight is negative")
+        sharpness = model.floats("sharpness", 1)
+        routes = model.floats("routes", len(tree_weights) * trees.values.shape[1], len(EMOTIONS))
+        powers = np.r_[np.abs(sharpness), np.abs(routes).sum(axis=0), tree_weights.sum(axis=1)]
+        model.require(bool(powers.max() <= _MAX_POWER), "a weight is out of range")
         return cls(
             model.indices("triplets", 3, RATIOS + ANGLES, below=LANDMARKS),
             combinations,
             trees,
             tree_weights,
-            model.floats("sharpness", 1),
-            model.floats("routes", len(tree_weights) * trees.values.shape[1], len(EMOTIONS)),
+            sharpness,
+            routes,
             model.metadata,
         )
 
 
 def softmax(scores: Floats) -> Floats:
     """Scores, shape (..., classes), as probabilities."""
-    powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return powers / powers.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]
+    return _summing_to_one(np.exp(scores - scores.max(axis=-1, keepdims=True)))
+
+
+def _summing_to_one(weights: Floats) -> Floats:
+    return weights / np.add.reduce(weights, -1, keepdims=True)

@@ -78,13 +78,14 @@ def test_gains_match_the_plain_formulas(gain, impurity, seed, size):
     assert found == pytest.approx([impurity(features, labels) - children], abs=1e-6)
 
 
-@given(seed=st.integers(0, 999), depth=st.integers(1, 8), leaves=st.integers(2, 40))
-def test_trees_stepped_together_match_a_walk_down_each(seed, depth, leaves):
+@pytest.mark.parametrize("symmetric", [(False,) * 3, (True,) * 3, (True, True, False)])
+@given(seed=st.integers(0, 999), depth=st.integers(1, 9), leaves=st.sampled_from([2, 5, 40, 600]))
+def test_trees_stepped_together_match_a_walk_down_each(symmetric, seed, depth, leaves):
     rng = np.random.default_rng(seed)
     features = rng.normal(size=(100, 4)).astype(np.float32)
     targets = np.eye(3, dtype=np.float32)[rng.integers(3, size=100)]
-    recipe = ForestRecipe(max_depth=depth, max_leaves=leaves)
-    grown = [grow_tree(features, targets, np.arange(100), recipe, rng) for _ in range(3)]
+    recipes = [ForestRecipe(max_depth=depth, max_leaves=leaves, symmetric=s) for s in symmetric]
+    grown = [grow_tree(features, targets, np.arange(100), recipe, rng) for recipe in recipes]
 
     def walk(tree, sample, node=0):
         if tree.left[node] == node:
@@ -95,9 +96,17 @@ def test_trees_stepped_together_match_a_walk_down_each(seed, depth, leaves):
 
     expected = [[walk(tree, sample) for tree in grown] for sample in features]
     assert np.array_equal(Trees.join(grown).predict(features), expected)
+    assert np.array_equal(Trees.join(grown).predict(features[0]), expected[0])
     assert all(tree.depth <= depth and tree.is_leaf.sum() <= leaves for tree in grown)
     # Each leaf holds the mean of its samples, so the mean prediction is the mean target.
     assert np.mean(expected, axis=(0, 1)) == pytest.approx(targets.mean(axis=0), abs=1e-5)
+
+
+def test_a_symmetric_tree_counts_each_question_once():
+    rng = np.random.default_rng(0)
+    features, targets = rng.normal(size=(2, 200, 3)).astype(np.float32)
+    tree = grow_tree(features, targets**2, np.arange(200), ForestRecipe(max_depth=4), rng)
+    assert tree.parameters == 2 * 4 + 3 * 16
 
 
 @pytest.mark.parametrize(

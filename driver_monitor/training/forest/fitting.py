@@ -35,9 +35,10 @@ _FLAT: _Levels = [[(emotion,) for emotion in EMOTIONS]]
 
 _MAX_BAG = 30_000
 _MAX_OUT_OF_BAG = 4000
-# The hidden layers of each teacher. Large ones are the more exact on people like those whom they
-# have seen, and simple ones carry over better to a stranger in a car.
-_TEACHERS = [(192, 96), (192, 96), (16,), ()]
+# The teachers' hidden layers. Networks are the more exact on a crowd. They learn a few people by
+# heart, and from those a linear model carries over better.
+_NETWORK, _LINEAR = (192, 96), ()
+_CROWD = 500  # People in a data set.
 _CALIBRATION_FOLDS = 3
 
 
@@ -50,7 +51,7 @@ def fit_forest(
     triplets = choose_triplets(draws.landmarks, draws.targets, rng)
     features, targets = triplet_features(draws.landmarks, triplets, RATIOS), draws.targets
     if recipe.distil:
-        targets = softmax(_taught(features, targets, features, _TEACHERS, rng))
+        targets = _distilled(draws, features, rng)
     power = _calibration(draws, features, triplets, rng) if recipe.calibrate else 1.0
 
     has_alike = np.isin(np.take(EMOTIONS, draws.targets.argmax(axis=1)), _ALIKE).any()
@@ -112,6 +113,19 @@ def _fit_level(
     return directions, joined, votes
 
 
+def _distilled(draws: Draws, features: Floats, rng: np.random.Generator) -> Floats:
+    """The teachers' answers for the draws, which are smoother than the labels."""
+    sets = np.array([example.sample.collection for example in draws.examples])[draws.origins]
+    crowds = [name for name in np.unique(sets) if len(set(draws.people[sets == name])) >= _CROWD]
+    in_crowd, targets = np.isin(sets, crowds), draws.targets.copy()
+    # A linear model sees some emotion in many a calm face, which a drive is mostly made of.
+    posing = ~in_crowd & (targets.argmax(axis=1) != EMOTIONS.index("neutral"))
+    for rows, teachers in ((in_crowd, [_NETWORK, _NETWORK]), (posing, [_LINEAR])):
+        if rows.any():
+            targets[rows] = softmax(_taught(features, draws.targets, features[rows], teachers, rng))
+    return targets
+
+
 def _taught(
     features: Floats,
     targets: Floats,
@@ -127,7 +141,7 @@ def _taught(
 def _calibration(
     draws: Draws, features: Floats, triplets: Integers, rng: np.random.Generator
 ) -> float:
-    """The power that makes the teachers' probabilities likeliest on people unseen by them."""
+    """The power that makes the most voted emotion likeliest, on people unseen by the teachers."""
     folds = rng.permutation(draws.people.max() + 1)[draws.people] % _CALIBRATION_FOLDS
     if folds.min() == folds.max():
         return 1.0
@@ -135,16 +149,17 @@ def _calibration(
     for fold in np.unique(folds):
         seen, unseen = folds != fold, np.flatnonzero(folds == fold)[:_MAX_BAG]
         asked = triplet_features(draws.originals[unseen], triplets, RATIOS)
-        scores.append(_taught(features[seen], draws.targets[seen], asked, _TEACHERS[1::2], rng))
+        scores.append(_taught(features[seen], draws.targets[seen], asked, [_NETWORK, _LINEAR], rng))
         targets.append(draws.targets[unseen])
-    return best_power(np.concatenate(scores), np.concatenate(targets))
+    winners = np.concatenate(targets).argmax(axis=1)
+    return best_power(np.concatenate(scores), np.eye(len(EMOTIONS))[winners])
 
 
 def _directions(features: Floats, shares: Floats, count: int, rng: np.random.Generator) -> Floats:
     """What the trees compare: learned sums of the features, or with a `count` of 0 the features."""
     if not count:
         return np.eye(features.shape[1], dtype=np.float32)
-    linear = Teacher(features, shares, (), rng).directions
+    linear = Teacher(features, shares, _LINEAR, rng).directions
     contrasts = [first - second for first, second in combinations(linear.T, 2)]
     hidden = Teacher(features, shares, (count,), rng).directions
     return np.column_stack([*contrasts, hidden])

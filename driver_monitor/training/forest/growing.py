@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -56,41 +57,95 @@ def grow_tree(
     recipe: ForestRecipe,
     rng: np.random.Generator,
 ) -> Trees:
-    """A tree on the rows in `bag`, in random order, grown where it gains most.
+    """A tree on the rows in `bag`, which are in random order.
 
     `features` has shape (samples, features), and `targets` holds each sample's share of each class.
-    A node tries random pairs of a feature and a threshold, as in the paper.
+    A split is the best of some random pairs of a feature and a threshold, as in the paper.
     """
+    grow = _grow_symmetric if recipe.symmetric else _grow_best_first
+    return grow(features, targets, bag, recipe, rng)
+
+
+class _Split(NamedTuple):
+    gain: float  # For each sample.
+    feature: int
+    threshold: float
+
+
+def _best_split(
+    features: Floats,
+    targets: Floats,
+    nodes: list[Integers],
+    recipe: ForestRecipe,
+    rng: np.random.Generator,
+) -> _Split:
+    """The one split that gains most over these nodes, each given by the rows that judge it."""
     gain_of = entropy_gain if recipe.criterion == "entropy" else similarity_gain
-    size = 2 * recipe.max_leaves - 1
-    tree = Trees(
+    judges = np.concatenate(nodes)
+    tried = rng.integers(features.shape[1], size=recipe.candidates)
+    # Between two of the nodes' own values, so that thresholds follow the data.
+    thresholds = features[rng.choice(judges, (2, recipe.candidates)), tried].mean(axis=0)
+    gains = np.zeros(recipe.candidates)
+    for rows in filter(len, nodes):
+        sample = features.take(rows, axis=0)
+        goes_left = (sample[:, tried] <= thresholds).T.astype(np.float32)
+        gain = gain_of(sample, targets.take(rows, axis=0), goes_left)
+        gains += len(rows) * gain * ~goes_left.all(axis=1)
+    best = gains.argmax()
+    return _Split(gains[best] / len(judges), tried[best], thresholds[best])
+
+
+def _only_leaves(nodes: int, classes: int) -> Trees:
+    return Trees(
         np.zeros(1, np.intp),
-        np.zeros(size, np.intp),
-        np.full(size, np.inf, np.float32),
-        np.arange(size),
-        np.zeros((size, targets.shape[1]), np.float32),
+        np.zeros(nodes, np.intp),
+        np.full(nodes, np.inf, np.float32),
+        np.arange(nodes),
+        np.zeros((nodes, classes), np.float32),
     )
+
+
+def _grow_symmetric(
+    features: Floats, targets: Floats, bag: Integers, recipe: ForestRecipe, rng: np.random.Generator
+) -> Trees:
+    """All nodes at one depth share a split. A leaf that no row reaches answers as its parent."""
+    depth = min(recipe.max_depth, recipe.max_leaves.bit_length() - 1)
+    tree = _only_leaves(2 ** (depth + 1) - 1, targets.shape[1])
+    nodes, values = [bag], [targets.take(bag, axis=0).mean(axis=0)]
+    for _ in range(depth):
+        judges = [rows[: -(-len(rows) * _SAMPLES_PER_SPLIT // len(bag))] for rows in nodes]
+        _, feature, threshold = _best_split(features, targets, judges, recipe, rng)
+        row = np.arange(len(nodes) - 1, 2 * len(nodes) - 1)
+        tree.features[row], tree.thresholds[row], tree.left[row] = feature, threshold, 2 * row + 1
+        sides = [features[rows, feature] > threshold for rows in nodes]
+        nodes = [
+            rows[to] for rows, right in zip(nodes, sides, strict=True) for to in (~right, right)
+        ]
+        values = [
+            targets.take(rows, axis=0).mean(axis=0) if len(rows) else values[index // 2]
+            for index, rows in enumerate(nodes)
+        ]
+    tree.values[-len(nodes) :] = values
+    return tree
+
+
+def _grow_best_first(
+    features: Floats, targets: Floats, bag: Integers, recipe: ForestRecipe, rng: np.random.Generator
+) -> Trees:
+    """Each node has its own split, and the tree grows where it gains most."""
+    size = 2 * recipe.max_leaves - 1
+    tree = _only_leaves(size, targets.shape[1])
     waiting: list[tuple[float, int, int, int, float, Integers]] = []
 
     def add_leaf(node: int, rows: Integers, depth: int) -> None:
         tree.values[node] = targets.take(rows, axis=0).mean(axis=0)
         if depth == recipe.max_depth or tree.values[node].max() == 1:
             return
-        judges = rows[:_SAMPLES_PER_SPLIT]
-        sample = features.take(judges, axis=0)
-        tried = rng.integers(features.shape[1], size=recipe.candidates)
-        # Between two of the node's own values, so that thresholds follow the data.
-        thresholds = sample[rng.integers(len(sample), size=(2, recipe.candidates)), tried].mean(
-            axis=0
+        gain, feature, threshold = _best_split(
+            features, targets, [rows[:_SAMPLES_PER_SPLIT]], recipe, rng
         )
-        goes_left = (np.ascontiguousarray(sample.T)[tried] <= thresholds[:, None]).astype(
-            np.float32
-        )
-        gains = gain_of(sample, targets.take(judges, axis=0), goes_left)
-        gains[goes_left.all(axis=1)] = 0
-        if gains[best := gains.argmax()] > 0:
-            split = -gains[best] * len(rows), node, depth, tried[best], thresholds[best], rows
-            heapq.heappush(waiting, split)
+        if gain > 0:
+            heapq.heappush(waiting, (-gain * len(rows), node, depth, feature, threshold, rows))
 
     add_leaf(0, bag, 0)
     used = 1

@@ -11,12 +11,17 @@ from driver_monitor.training.recipe import Recipe
 class ForestRecipe(Recipe):
     """The defaults fit the shipped model. `docs/training.md` describes each field."""
 
+    identity_noise: float = Field(default=0.2, ge=0)
+    source_balance: float = Field(default=1.0, ge=0, le=1)
+    class_balance: float = Field(default=0.5, ge=0, le=1)
+
     hierarchy: bool = True
     criterion: Literal["entropy", "similarity"] = "entropy"
-    trees: int = Field(default=170, ge=1, le=2000)
+    symmetric: bool = True
+    trees: int = Field(default=160, ge=1, le=2000)
     max_depth: int = Field(default=6, ge=1, le=MAX_DEPTH)
-    max_leaves: int = Field(default=48, ge=2, le=100_000)
-    candidates: int = Field(default=8, ge=1, le=4096)
+    max_leaves: int = Field(default=64, ge=2, le=100_000)
+    candidates: int = Field(default=2, ge=1, le=4096)
     min_accuracy: float = Field(default=0.5, ge=0, le=1)
     ratio_weight: float = Field(default=0.4, ge=0, le=1)
 
@@ -28,6 +33,7 @@ class ForestRecipe(Recipe):
 
 PAPER_FOREST = ForestRecipe(
     criterion="similarity",
+    symmetric=False,
     trees=200,
     max_depth=20,
     max_leaves=4096,

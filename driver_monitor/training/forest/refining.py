@@ -13,7 +13,7 @@ from driver_monitor.expression.trees import Trees
 from driver_monitor.training.forest.descent import descend
 
 # The power that the vote is raised to. Without it, a sure answer needs every tree to be sure.
-SHARPNESS = 8.0
+SHARPNESS = 24.0
 
 _BATCH = 2048
 _STEPS = 500
