@@ -15,8 +15,10 @@ def check_output(flag: str, path: Path, replaceable: Sequence[str]) -> None:
         if path.is_file() and path.stat().st_size and real.suffix.lower() not in replaceable:
             if not replaceable:
                 raise InputError(f"{flag} {path} exists, and may be a recording: remove it first")
+            link = f", {real}" if path.is_symlink() else ""
             raise InputError(
-                f"{flag} {path} would overwrite another kind of file: name a {replaceable[0]} file"
+                f"{flag} {path} would overwrite another kind of file{link}: "
+                f"name a {replaceable[0]} file"
             )
         if not path.exists():
             real.touch(exist_ok=False)

@@ -14,7 +14,7 @@ from driver_monitor.cli.common import (
     use_one_thread,
 )
 from driver_monitor.errors import InputError
-from driver_monitor.writing import check_output
+from driver_monitor.writing import check_output, naming
 
 
 @click.command(
@@ -78,7 +78,7 @@ def bench(
     if not only_json:
         click.echo(text.describe(report))
     if output:
-        with click.open_file(output, "w", encoding="utf-8") as file:
+        with naming("--json", output), click.open_file(output, "w", encoding="utf-8") as file:
             click.echo(report.model_dump_json(indent=2), file)
     raise click.exceptions.Exit(0 if report.verdict.fits else 1)
 

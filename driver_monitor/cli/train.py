@@ -39,7 +39,7 @@ def train() -> None:
 @click.argument("faces", type=PATH)
 @_model_option(".dat")
 @_count_option("--levels", 15, "Steps of the cascade.")
-@_count_option("--trees", 40, "Trees at each level.", 1000)
+@_count_option("--trees", 40, "Trees at each level.", 250)
 @_count_option("--views", 320_000, "Random views to fit on. Each takes 40 kB of memory.")
 @seed_option
 def landmarks(faces: Path, output: Path, seed: int, **size: int) -> None:

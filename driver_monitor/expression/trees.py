@@ -128,7 +128,7 @@ class Trees:
     def from_file(cls, model: ModelFile, features: int) -> "Trees":
         """The trees of a model file, checked so that every walk ends at a leaf."""
         nodes = model.arrays.get("left", np.empty(0)).size
-        # Narrow types, as the file has them, take half the daemon's memory and cache.
+        # Narrow indices, as the file has them, spare the daemon's memory and cache.
         left = model.indices("left", nodes, below=nodes).astype(np.int32)
         shares = model.floats("leaf_values", np.sum(left == np.arange(nodes)), None)
         trees = cls(

@@ -7,6 +7,7 @@ from collections import deque
 
 _ROUNDING_S = 1e-4  # Thirty steps of a thirtieth make a second, whatever their last digits.
 _UNSEEN_S = 0.5  # The tracker needs up to 0.2 s to find a face again.
+_MISREAD_SHARE = 0.3  # A brief break under this share of the stretch before it is a misreading.
 
 
 def reached(elapsed_s: float, limit_s: float) -> bool:
@@ -15,7 +16,7 @@ def reached(elapsed_s: float, limit_s: float) -> bool:
 
 
 class Spell:
-    """How long something has been so, through any brief break. Lack of evidence pauses it."""
+    """How long something has been so. A brief break or lack of evidence at most pauses it."""
 
     def __init__(self, break_s: float) -> None:
         self._break_s = break_s
@@ -26,13 +27,14 @@ class Spell:
         self.holds: bool | None = None
         self.length_s = 0.0
         self.over_s = 0.0  # For how long it has been seen not to be so.
-        self._unseen_s = 0.0
+        self._unseen_s = self._unbroken_s = 0.0
 
     def update(self, step_s: float, holds: bool | None) -> float:
         """Take a frame, with None if it does not say. Gives the length of a spell that ends."""
         ended_s = 0.0
         if self.holds:
             self.length_s += step_s
+            self._unbroken_s += step_s
         elif self.holds is None:
             self._unseen_s += step_s
             if reached(self._unseen_s, _UNSEEN_S):
@@ -43,9 +45,10 @@ class Spell:
                 ended_s, self.length_s = self.length_s, 0.0
         if holds is not None:
             self._unseen_s = 0.0
-        if holds:
-            self.length_s += self.over_s if self.length_s else 0.0
-            self.over_s = 0.0
+        if holds and self.over_s:
+            if self.length_s and self.over_s < _MISREAD_SHARE * self._unbroken_s:
+                self.length_s += self.over_s
+            self.over_s = self._unbroken_s = 0.0
         self.holds = holds
         return ended_s
 

@@ -37,7 +37,7 @@ def read_poses(path: Path) -> list[Posed]:
         numbers = cells["yaw_deg"], cells["pitch_deg"], cells.get("weight") or "1"
         try:
             head = Posed(image, *(float(number.replace(",", ".")) for number in numbers))
-            if not (abs(head.yaw_deg) <= 90 >= abs(head.pitch_deg) and 0 < head.weight < np.inf):
+            if not (all(abs(angle) <= 90 for angle in head[1:3]) and 0 < head.weight < np.inf):
                 raise ValueError
         except ValueError:
             raise InputError(

@@ -51,6 +51,13 @@ def test_misread_frames_do_not_put_an_alarm_off():
     assert onsets(states, "drowsiness") == pytest.approx(LEVELS, abs=1e-6)
 
 
+def test_eyes_that_flicker_shut_are_timed_only_while_shut():
+    drive = Drive(30)
+    drive.show(5, AWAKE)
+    states = drive.show(2.5, lambda at: AWAKE if round(30 * at) % 3 else SHUT)
+    assert set(onsets(states, "drowsiness")) == {"alert"}
+
+
 def test_closed_eyes_in_frames_too_sparse_to_time_are_never_alert():
     drive = Drive(1)
     assert onsets(drive.show(3, AWAKE), "drowsiness") == {"alert": 0}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driver_monitor.arrays import Floats, Integers
-from driver_monitor.expression.trees import Trees
+from driver_monitor.expression.trees import MAX_SYMMETRIC_DEPTH, Trees
 from driver_monitor.training.forest.recipe import ForestRecipe
 
 _SAMPLES_PER_SPLIT = 3000  # More would hardly change which candidate wins.
@@ -109,7 +109,7 @@ def _grow_symmetric(
     features: Floats, targets: Floats, bag: Integers, recipe: ForestRecipe, rng: np.random.Generator
 ) -> Trees:
     """All nodes at one depth share a split. A leaf that no row reaches answers as its parent."""
-    depth = min(recipe.max_depth, recipe.max_leaves.bit_length() - 1)
+    depth = min(recipe.max_depth, recipe.max_leaves.bit_length() - 1, MAX_SYMMETRIC_DEPTH)
     tree = _only_leaves(2 ** (depth + 1) - 1, targets.shape[1])
     nodes, values = [bag], [targets.take(bag, axis=0).mean(axis=0)]
     for _ in range(depth):
