@@ -10,7 +10,7 @@ import numpy as np
 from driver_monitor.arrays import Grey, Points
 from driver_monitor.config import FaceSettings
 from driver_monitor.face.crop import CROP_PX, Crop, cut
-from driver_monitor.face.detector import Area, Detector, ladder
+from driver_monitor.face.detector import Area, Candidate, Detector, ladder
 from driver_monitor.face.geometry import LANDMARKS, Placement, mirrored, unturned_size
 from driver_monitor.face.patch import align
 from driver_monitor.face.predictor import Predictor
@@ -133,10 +133,7 @@ class Finder:
         for rank, candidate in enumerate(islice(near_region, _MAX_CANDIDATES)):
             if any(map(candidate.placement.same_face, known)):
                 continue
-            (centre, axis), rolls = candidate.placement, _ROLLS[: 1 if rank else None]
-            fits = (self.settle(picture, Placement(centre, axis * roll)) for roll in rolls)
-            confirmed = (self._confirmed(picture, fit, candidate.score) for fit in fits)
-            face = next(filter(None, confirmed), None)
+            face = self._face_at(picture, candidate, _ROLLS if rank == 0 else _ROLLS[:1])
             if face and not any(map(face.placement.same_face, known)):
                 faces.append(face)
                 known.append(face.placement)
@@ -184,6 +181,15 @@ class Finder:
             if fits[-1].log_odds > CLEAR_LOG_ODDS:
                 break
         return max(fits, key=lambda face: face.log_odds)
+
+    def _face_at(self, picture: Grey, found: Candidate, rolls: Sequence[complex]) -> Face | None:
+        """The first face that is confirmed, with the candidate tilted by each roll in turn."""
+        centre, axis = found.placement
+        for roll in rolls:
+            fit = self.settle(picture, Placement(centre, axis * roll))
+            if face := self._confirmed(picture, fit, found.score):
+                return face
+        return None
 
     def _confirmed(self, picture: Grey, face: Face, score: float) -> Face | None:
         in_region = self.region(picture).holds(face.placement.centre)

@@ -48,8 +48,7 @@ def grow_trees(
     gram, moments = np.zeros((len(members),) * 2), np.zeros((len(members), targets.shape[1]))
     left_over = targets
     for tree in range(count):
-        pairs[tree], thresholds[tree] = search.tree(left_over)
-        leaf = walk(search.by_pixel, pairs[tree], thresholds[tree])
+        pairs[tree], thresholds[tree], leaf = search.tree(left_over)
         new, so_far = slice(tree * LEAVES, (tree + 1) * LEAVES), slice((tree + 1) * LEAVES)
         members[new] = one_hot(leaf[None])
         weighted = members[new] * weights
@@ -69,7 +68,7 @@ class _Search:
     """Finds splits, and remembers which pixels are paid for."""
 
     def __init__(self, pixels: Grey, weights: Floats, rng: np.random.Generator) -> None:
-        self.by_pixel = pixels.T.astype(np.int16, "C")
+        self._by_pixel = pixels.T.astype(np.int16, "C")
         self._by_view, self._weights, self._rng = pixels, weights, rng
         covariance = np.cov(pixels[:_RANKING_VIEWS].T, bias=True, dtype=np.float32)
         variance = covariance.diagonal()
@@ -77,8 +76,8 @@ class _Search:
         self._used = np.arange(pixels.shape[1]) == 0  # A node with too few views compares this one.
         self._price = 0.0
 
-    def tree(self, targets: Floats) -> tuple[Integers, Floats]:
-        """One tree's pairs and thresholds, breadth first."""
+    def tree(self, targets: Floats) -> tuple[Integers, Floats, Integers]:
+        """One tree's pairs and thresholds, breadth first, and the leaf that each view reaches."""
         nodes = [np.arange(len(targets))]
         pairs, thresholds, gain = np.zeros((LEAVES - 1, 2), np.intp), np.zeros(LEAVES - 1), 0.0
         for index, pair in enumerate(pairs):
@@ -88,7 +87,10 @@ class _Search:
             left = self._differences(pair[None], views)[0] > thresholds[index]
             nodes += [views[left], views[~left]]
         self._price = _PIXEL_PRICE * gain
-        return pairs, thresholds
+        reached = np.empty(len(targets), np.uint8)
+        for leaf, views in enumerate(nodes[-LEAVES:]):
+            reached[views] = leaf
+        return pairs, thresholds, reached
 
     def _split(self, views: Integers, targets: Floats) -> tuple[Integers, float, float]:
         weights = self._weights[views]
@@ -122,7 +124,7 @@ class _Search:
         )
 
     def _differences(self, pairs: Integers, views: Integers) -> Integers:
-        differences: Integers = self.by_pixel[pairs[:, 0]] - self.by_pixel[pairs[:, 1]]
+        differences: Integers = self._by_pixel[pairs[:, 0]] - self._by_pixel[pairs[:, 1]]
         return differences.take(views, axis=1)
 
 
