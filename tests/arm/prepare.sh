@@ -21,7 +21,7 @@ done >"$folder/root/proc/cpuinfo"
 python3 -m pip install --quiet --upgrade --target "$folder/site" --only-binary=:all: \
     --python-version 3.11 --platform manylinux2014_aarch64 --platform manylinux_2_27_aarch64 \
     --platform manylinux_2_28_aarch64 --constraint "$checkout/constraints.txt" \
-    "$checkout[onnx]" hypothesis joblib onnx pytest pytest-timeout scikit-image
+    "$checkout[onnx]" hypothesis joblib onnx pytest pytest-timeout scikit-image threadpoolctl
 rm -r "$folder/site/driver_monitor" # The tests are of the checkout.
 
 # It names itself as the interpreter, so the processes that the tests start are emulated too.

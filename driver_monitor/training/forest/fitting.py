@@ -6,6 +6,7 @@ from itertools import combinations
 
 import joblib
 import numpy as np
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from driver_monitor.arrays import Floats, Integers
@@ -198,7 +199,9 @@ def _bagged_tree(
     copies = np.bincount(rng.integers(count, size=count), minlength=count)[origins]
     everything = np.arange(len(origins))
     bag = rng.permutation(np.repeat(everything, copies) if copies.any() else everything)[:_MAX_BAG]
-    tree = grow_tree(features, shares, bag, recipe, rng)
+    # The number of threads changes how a product is rounded, and so which of two splits wins.
+    with threadpool_limits(1):
+        tree = grow_tree(features, shares, bag, recipe, rng)
     out = everything[copies == 0][:_MAX_OUT_OF_BAG]
     right = tree.predict(features[out])[:, 0].argmax(axis=1) == shares[out].argmax(axis=1)
     return tree, float(right.sum() / max(len(out), 1))
