@@ -115,13 +115,19 @@ class Tracker:
         """What each search finds, the cheapest first, so that a find spares the dearer ones."""
         smallest = self._finder.min_size(picture)
         if held:
-            sizes = [max(smallest, share * held.placement.size) for share in (0.85, 0.85 * _STEP)]
-            yield from self._finder.search(picture, sizes, _around(held.placement, 1.1))
+            yield from self._search_seat(picture, held.placement)
         self._rival_due_s = time_s + _RIVAL_SEARCH_S
         yield from self._finder.search(picture, _from(next(self._quick_starts) * smallest, picture))
+        if not held and self._last and self._last.placement.size < min(_QUICK_STARTS) * smallest:
+            yield from self._search_seat(picture, self._last.placement)
         if time_s >= self._full_due_s:
             self._full_due_s = time_s + _FULL_SEARCH_S
             yield from self._finder.search(picture, [share * smallest for share in _SMALL_SIZES])
+
+    def _search_seat(self, picture: Grey, seat: Placement) -> list[Face]:
+        smallest = self._finder.min_size(picture)
+        sizes = [max(smallest, share * seat.size) for share in (0.85, 0.85 * _STEP)]
+        return self._finder.search(picture, sizes, _around(seat, 1.1))
 
     def _rival(self, picture: Grey, face: Face, time_s: float) -> Face | None:
         """A larger face than the one followed. Only large ones matter, so the search is coarse."""

@@ -97,6 +97,17 @@ def test_an_80_px_face_is_found_within_a_second_and_kept(monitor, place):
     assert all_on(face, drive(monitor, (0.1, []), (3, [face]))[1][30:])
 
 
+@pytest.mark.parametrize("away_s", [6, 6.25, 6.5, 6.75])
+def test_a_small_driver_who_was_long_away_is_found_as_soon_as_a_large_one(monitor, away_s):
+    face = (320, 240, 85)
+    assert all_on(face, drive(monitor, (1, [face]), (away_s, []), (0.5, [face]))[2][8:])
+
+
+def test_the_seat_of_a_passenger_who_was_long_away_does_not_come_before_the_driver(monitor):
+    followed = drive(monitor, (1, [PASSENGER]), (6, []), (1, [PASSENGER, DRIVER]))[2]
+    assert all_on(DRIVER, [x for x in followed if x])
+
+
 def test_a_face_that_leaves_is_gone_in_the_next_frame(monitor):
     assert set(drive(monitor, (1, [DRIVER]), (2, []))[1]) == {None}
 
