@@ -1,5 +1,6 @@
 """The hierarchical weighted random forest of Jeong and Ko (2018), at inference."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,15 +39,21 @@ class Forest:
     metadata: Mapping[str, Any]
 
     def __call__(self, landmarks: Points) -> Floats:
-        """Probabilities, shape (..., 7), for landmarks, shape (68,) or (faces, 68)."""
-        votes = self.tree_weights @ self.trees.predict(self.inputs(landmarks))
-        shares = _summing_to_one((votes.astype(np.float64) + _LEAST_SHARE) ** self.sharpness)
-        scores = np.log(shares + _LEAST_SHARE).reshape(*shares.shape[:-2], -1).dot(self.routes)
-        return _summing_to_one(np.exp(scores))
+        """Probabilities, shape (7,), for one face's landmarks."""
+        votes = self.tree_weights.dot(self.trees.predict(self.inputs(landmarks)))
+        # On so few numbers, plain Python is quicker than NumPy's calls.
+        sharpness, log_shares = self.sharpness.item(), []
+        for level in votes.tolist():
+            powers = [(vote + _LEAST_SHARE) ** sharpness for vote in level]
+            total = sum(powers)
+            log_shares += [math.log(power / total + _LEAST_SHARE) for power in powers]
+        products: Floats = np.exp(np.array(log_shares).dot(self.routes))
+        return products / sum(products.tolist())
 
     def inputs(self, landmarks: Points) -> Floats:
         """What the trees compare."""
-        return triplet_features(facing_right(landmarks), self.triplets, RATIOS) @ self.combinations
+        features = triplet_features(facing_right(landmarks), self.triplets, RATIOS)
+        return features.dot(self.combinations)
 
     def read(self, face: FaceView) -> Floats:
         """Probabilities for one face."""
@@ -92,8 +99,5 @@ class Forest:
 
 def softmax(scores: Floats) -> Floats:
     """Scores, shape (..., classes), as probabilities."""
-    return _summing_to_one(np.exp(scores - scores.max(axis=-1, keepdims=True)))
-
-
-def _summing_to_one(weights: Floats) -> Floats:
-    return weights / np.add.reduce(weights, -1, keepdims=True)
+    weights: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]

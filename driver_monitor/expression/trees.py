@@ -90,7 +90,7 @@ class Trees:
     def leaves(self, features: Floats) -> Integers:
         """The leaf that each tree reaches, shape (..., trees)."""
         if asked := self._questions:
-            answers = features.take(asked.features, -1, mode="clip") > asked.thresholds
+            answers = features.take(asked.features, -1, mode="wrap") > asked.thresholds
             return asked.first_leaves + np.packbits(answers, -1)
         nodes, batch = self.roots, features.ndim > 1
         rows = np.arange(0, features.size, features.shape[-1])[:, None] if batch else None

@@ -41,7 +41,8 @@ class Crop:
 
     def to_picture(self, points: Points) -> Points:
         """Crop points in the picture's coordinates."""
-        return (points - BOX_CENTRE) * (self.placement.axis / BOX_PX) + self.placement.centre
+        step = self.placement.axis / BOX_PX
+        return points * step + (self.placement.centre - BOX_CENTRE * step)
 
     def from_picture(self, points: _Where) -> _Where:
         """Points of the picture in the crop's coordinates."""
@@ -77,7 +78,7 @@ def cut(picture: Grey, placement: Placement) -> Crop:
     sampling = cv2.INTER_NEAREST if abs(step) > _FINE_SOURCE else cv2.INTER_LINEAR
     pixels = resample(picture[rows, columns].copy(), origin, step, CROP_PX, sampling)
     # The predictor compares pixel differences with fixed thresholds, so a dark face needs gain.
-    mean, contrast = (value.item() for value in cv2.meanStdDev(pixels[_INNER_FACE]))
+    mean, contrast = map(np.ndarray.item, cv2.meanStdDev(pixels[_INNER_FACE]))
     gain = _CONTRAST / max(contrast, _MIN_CONTRAST)
     pixels = cv2.addWeighted(pixels, gain, pixels, 0.0, _MEAN - gain * mean)
     return Crop(cv2.blur(pixels, (3, 3)), placement, contrast)

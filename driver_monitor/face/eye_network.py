@@ -69,7 +69,7 @@ class EyeNetwork:
         standardise(patches[1], self._right)
         values = self._input
         for window, weights, floor in self._layers:
-            values = values.take(window, 0, mode="clip").reshape(len(window), -1).dot(weights)
+            values = values.take(window, 0, mode="wrap").reshape(len(window), -1).dot(weights)
             np.maximum(values, floor, out=values)
         logits: list[list[float]] = (values.dot(self._output) + self._output_bias).tolist()
         return logits

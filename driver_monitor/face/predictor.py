@@ -17,7 +17,7 @@ BOX_CORNER = BOX_CENTRE - BOX_PX / 2 * (1 + 1j)
 # each pixel twice along each axis. The middles of those pixels lie a quarter off the crop's.
 _LEFT, _TOP = int(2 * BOX_CORNER.real), int(2 * BOX_CORNER.imag)
 _BOX = dlib.rectangle(_LEFT, _TOP, _LEFT + 2 * BOX_PX, _TOP + 2 * BOX_PX)
-_HALF, _QUARTER = np.float32(0.5), np.float32(0.25)
+_HALF, _QUARTER = np.array(0.5, np.float32), np.array(0.25, np.float32)
 _PUNCTUATION = b"points[](),"
 
 

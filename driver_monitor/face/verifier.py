@@ -16,6 +16,7 @@ _PATCH, _CELLS, _DIRECTIONS = 40, 8, 8
 _FEATURES = _CELLS**2 * (_DIRECTIONS + 1)
 _ANGLES = np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS
 _ALONG = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32) / 256
+_NO_EDGES = np.zeros((_PATCH**2, _DIRECTIONS), np.float32)  # NumPy is slower with a scalar.
 _POOL = np.kron(np.eye(_CELLS), np.full(_PATCH // _CELLS, _CELLS / _PATCH)).astype(np.float32)
 
 
@@ -25,12 +26,12 @@ def describe(pixels: Grey, landmarks: Points, mesh: Floats) -> Floats:
     The warp takes out pose and expression, so that every well-fitted face looks much alike.
     `mesh`, shape (GRID * GRID, 68), blends the landmarks into the points to sample.
     """
-    coarse = (mesh @ landmarks.view(np.float32).reshape(LANDMARKS, 2)).reshape(GRID, GRID, 2)
+    coarse = mesh.dot(landmarks.view(np.float32).reshape(LANDMARKS, 2)).reshape(GRID, GRID, 2)
     lookup = cv2.resize(coarse, (_PATCH, _PATCH))
     patch = cv2.remap(pixels, lookup, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    gradients = cv2.merge([cv2.Sobel(patch, cv2.CV_32F, 1, 0), cv2.Sobel(patch, cv2.CV_32F, 0, 1)])
-    edges = np.maximum(gradients.reshape(-1, 2) @ _ALONG, 0)
-    cells = _POOL @ (_POOL @ edges.reshape(_PATCH, -1)).reshape(_CELLS, _PATCH, _DIRECTIONS)
+    gradients = cv2.merge(cv2.spatialGradient(patch)).astype(np.float32)
+    edges = np.maximum(gradients.reshape(-1, 2).dot(_ALONG), _NO_EDGES)
+    cells = _POOL @ _POOL.dot(edges.reshape(_PATCH, -1)).reshape(_CELLS, _PATCH, _DIRECTIONS)
     brightness = cv2.resize(patch, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
     return np.concatenate([np.sqrt(cells).ravel(), brightness.ravel() * np.float32(1 / 255)])
 
@@ -49,5 +50,5 @@ class Verifier:
 
     def __call__(self, pixels: Grey, landmarks: Points) -> float:
         """The log-odds that these landmarks, in the crop's coordinates, fit a face."""
-        hidden = self._hidden @ describe(pixels, landmarks, self._mesh) + self._hidden_bias
-        return float(np.maximum(hidden, 0) @ self._output + self._output_bias)
+        hidden = self._hidden.dot(describe(pixels, landmarks, self._mesh)) + self._hidden_bias
+        return float(np.maximum(hidden, 0).dot(self._output)) + self._output_bias

@@ -50,7 +50,8 @@ def test_landmarks_that_coincide_still_give_probabilities(forest):
 
 def test_a_batch_gives_what_its_faces_give_alone(forest, face):
     faces = face + np.random.default_rng(0).normal(0, 3, (5, 68)).astype(np.float32)
-    assert forest(faces) == pytest.approx(np.array([forest(one) for one in faces]), abs=1e-3)
+    alone = np.array([forest.inputs(one) for one in faces])
+    assert forest.inputs(faces) == pytest.approx(alone, abs=1e-3)
 
 
 def test_the_shipped_forest_is_no_larger_than_the_papers(forest):

@@ -118,8 +118,9 @@ def test_a_forest_learns_and_survives_its_file(make_examples, recipe, tmp_path):
     forest, unseen = fit_forest(make_examples(0), recipe, seed=0), make_examples(1)
     assert accuracy(forest, unseen) >= 0.95
     forest.save(tmp_path / "forest.npz")
-    faces = np.array([example.landmarks[0] for example in unseen])
-    assert Forest.load(tmp_path / "forest.npz")(faces) == pytest.approx(forest(faces), abs=5e-3)
+    loaded = Forest.load(tmp_path / "forest.npz")
+    for face in (example.landmarks[0] for example in unseen):
+        assert loaded(face) == pytest.approx(forest(face), abs=5e-3)
 
 
 def test_the_seed_decides_the_forest_and_the_jobs_do_not(make_examples):
