@@ -25,13 +25,18 @@ _LEAD_IN_NS = 300 * 10**6  # libzmq's subscribers try to connect every 100 to 20
 
 
 class _Line(DriverState):
-    """A message. Only `analyze` adds a source, and its `publish_ns` says nothing of the drive."""
+    """A message. Only `analyze` adds a frame, and its `publish_ns` says nothing of the drive."""
 
-    source: str | None = None
+    frame: int | None = None
+
+    def follows(self, last: "_Line") -> bool:
+        """Whether both are of one recording. Each recording counts its frames from 0."""
+        starts_again = self.frame is not None and self.frame <= (last.frame or 0)
+        return self.run_id == last.run_id and not starts_again
 
     @property
     def time_ns(self) -> int:
-        is_live = self.source is None and self.publish_ns
+        is_live = self.frame is None and self.publish_ns
         return self.publish_ns if is_live else self.capture_ns or 0
 
 
@@ -93,7 +98,7 @@ def _timeline(path: Path, step_ns: int, *, loop: bool) -> Generator[tuple[int, _
     while True:
         last: _Line | None = None
         for line in _read(path):
-            follows = last and (line.run_id, line.source) == (last.run_id, last.source)
+            follows = last and line.follows(last)
             gap_ns = line.time_ns - last.time_ns if last and follows else 0
             time_ns += gap_ns if gap_ns > 0 else step_ns
             if not follows:

@@ -120,3 +120,17 @@ def test_a_recording_that_is_cut_short_plays_up_to_there(record, endpoint):
 
 def test_a_replay_has_no_source(record):
     assert_refused(command("run", "--replay", record(ASLEEP), "--source", "demo"), "one of them")
+
+
+def test_the_images_of_a_folder_are_one_recording_and_the_next_folder_is_another(record):
+    line = ASLEEP | {"events": {"microsleeps": 1}}
+    drive = record(
+        *(
+            line | {"source": f"{folder}/{frame}.png", "frame": frame, "capture_ns": frame * 10**8}
+            for folder in "ab"
+            for frame in range(3)
+        )
+    )
+    with closing(Replay(drive, Settings())) as replay:
+        states = [replay.next_state(5) for _ in range(6)]
+    assert [state.events.microsleeps for state in states] == [1, 1, 1, 2, 2, 2]
