@@ -31,8 +31,8 @@ _BLOCKED = "the picture shows nothing: uncover the lens, and check the emitter"
 class Checkup:
     """Each check says what it found, or raises `MonitorError` with the fix."""
 
-    def __init__(self, settings: Settings, *, of_service: bool) -> None:
-        self._settings, self._of_service = settings, of_service
+    def __init__(self, settings: Settings, *, of_service: bool, source_named: bool = False) -> None:
+        self._settings, self._of_service, self._source_named = settings, of_service, source_named
         self._endpoint = settings.endpoint or (SERVICE_ENDPOINT if of_service else user_endpoint())
         self._unit = _unit_properties()
         self._service_runs = of_service and self._unit.get("ActiveState") == "active"
@@ -45,7 +45,7 @@ class Checkup:
             yield "camera", partial(_describe_camera, device)
         yield "service", self._service
         yield "endpoint", self._publishing
-        yield "source", self._source
+        yield "source", partial(_try_source, self._settings) if self._source_named else self._source
 
     def _models(self) -> str:
         settings = self._settings

@@ -37,7 +37,10 @@ def diagnose(config: Path | None, flags: Mapping[str, object]) -> Iterator[Findi
         yield Finding("FAIL", "settings", str(error))
         return
     yield Finding("ok", "settings", str(config or "the defaults"))
-    for subject, check in Checkup(settings, of_service=config == SERVICE_SETTINGS).checks():
+    of_service, source_named = config == SERVICE_SETTINGS, flags["source"] is not None
+    for subject, check in Checkup(
+        settings, of_service=of_service, source_named=source_named
+    ).checks():
         yield _find(subject, check)
 
 

@@ -76,6 +76,8 @@ def test_a_running_daemon_is_asked_about_its_camera_and_is_not_disturbed(endpoin
         assert "a daemon publishes" in checks["endpoint"]()
         with pytest.raises(MonitorError, match="lost its camera"):
             checks["source"]()
+        named = command("doctor", "--endpoint", endpoint, "--source", "missing.mp4")
+        assert "missing.mp4" in named.stdout
         with listen(endpoint) as newcomer:
             assert newcomer.receive(30).run_id == before.run_id
 
