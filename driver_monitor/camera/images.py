@@ -29,11 +29,16 @@ def find_images(folder: Path) -> list[Path]:
 
 def find_files(folder: Path, suffixes: set[str]) -> list[Path]:
     """The files at any depth, without hidden ones, with `frame2` before `frame10`."""
-    found, visited = [], {folder.resolve()}
+    found, visited = [], set()
     for parent, folders, names in os.walk(folder, onerror=_refuse_folder, followlinks=True):
         here = Path(parent)
+        if here.resolve() in visited:
+            folders.clear()
+            continue
         visited.add(here.resolve())
-        folders[:] = [n for n in folders if n[0] != "." and (here / n).resolve() not in visited]
+        # A folder goes by its own name, and not by that of a link beside it.
+        order = sorted(((here / n).is_symlink(), n) for n in folders if n[0] != ".")
+        folders[:] = [name for _, name in order]
         found += [here / n for n in names if n[0] != "." and Path(n).suffix.lower() in suffixes]
     if not found:
         raise InputError(f"{folder} holds no images: give a folder of PNG, JPEG or TIFF files")

@@ -30,7 +30,9 @@ _INTERRUPTED = "interrupted: the outputs hold the frames that were finished"
 @click.command(
     epilog="Example: driver-monitor analyze drive.mp4 --output drive.csv --report drive.html"
 )
-@click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT...")
+@click.argument(
+    "inputs", nargs=-1, required=True, type=click.Path(readable=False), metavar="INPUT..."
+)
 @click.option(
     "--output",
     type=PATH,
@@ -54,7 +56,7 @@ _INTERRUPTED = "interrupted: the outputs hold the frames that were finished"
 @classifier_option
 @config_option
 def analyze(
-    inputs: tuple[Path, ...],
+    inputs: tuple[str, ...],
     output: Path | None,
     report: Path | None,
     video_out: Path | None,
@@ -91,7 +93,7 @@ def analyze(
         with tqdm.external_write_mode(sys.stderr):
             problems.report(error)
 
-    files = list_files([DEMO_CLIP if str(path) == "demo" else path for path in inputs], warn)
+    files = list_files([DEMO_CLIP if name == "demo" else Path(name) for name in inputs], warn)
     outputs.check([*files, config] if config else files)
     recordings = as_recordings(files, fps)
 

@@ -64,6 +64,13 @@ def test_text_is_not_a_video(tmp_path, name):
         list(read_video(tmp_path / name))
 
 
+@pytest.mark.parametrize("link", ["a", "z"])
+def test_a_link_beside_its_folder_adds_nothing(tmp_path, link):
+    write_image(tmp_path / "monday/1.png", np.zeros((4, 4), np.uint8))
+    (tmp_path / link).symlink_to("monday")
+    assert find_images(tmp_path) == [tmp_path / "monday/1.png"]
+
+
 def test_a_linked_folder_is_read_and_a_circle_of_links_ends(tmp_path):
     write_image(tmp_path / "elsewhere/1.png", np.zeros((4, 4), np.uint8))
     (tmp_path / "set").mkdir()

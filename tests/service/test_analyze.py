@@ -67,6 +67,12 @@ def test_one_unreadable_file_is_reported_and_the_others_are_done(tmp_path):
     assert [line["status"] for line in lines] == ["ok"]
 
 
+def test_a_users_own_folder_may_be_called_demo(tmp_path):
+    write_image(tmp_path / "demo/1.png", scene())
+    result = command("analyze", "./demo/", "--output", "-", cwd=tmp_path)
+    assert [line["source"] for line in json_lines(result.stdout)] == ["demo/1.png"]
+
+
 def test_a_folders_videos_are_analysed_too(tmp_path):
     write_video(tmp_path / "a.avi", demo_frames()[:3], codec="MJPG")
     write_image(tmp_path / "b.jpg", scene())
