@@ -79,7 +79,9 @@ models: .venv/dev .venv-mediapipe/ready build/state
 	done
 
 build/state: | .venv/dev
-	$(BIN)/python -m recipes.split_state_data "$(DM_DATA)" $@
+	rm -rf $@.part
+	$(BIN)/python -m recipes.split_state_data "$(DM_DATA)" $@.part
+	mv $@.part $@
 
 .venv/base: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

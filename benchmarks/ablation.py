@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.studies import HELD_OUT, study
+from benchmarks.studies import study
 from driver_monitor.training.evaluation import answer, split, summarise
+from recipes.held_out import WITHOUT
 
 SHORT = ["epochs=20", "batch=512", "tuning_balance=0.85", "tuning_variation=1.5"]
 STEPS = {
@@ -25,7 +26,7 @@ STEPS = {
 def main(data: Path) -> None:
     """Print a row for each variant: the mean of four models that each leave two drivers out."""
     print("| Preprocessing | FER+ PublicTest | Unseen drivers |\n|---|---|---|")
-    reader = study(without=HELD_OUT)
+    reader = study(without=WITHOUT)
     always = reader.training_examples([data / "fer2013", data / "pointing04"])
     drivers = reader.training_examples([data / "kmu-fed"])
     validation = reader.test_examples([data / "fer2013"], "validation")

@@ -6,14 +6,15 @@ Usage: python -m benchmarks.classifiers DATA [CLASSIFIER...]
 import sys
 from pathlib import Path
 
-from benchmarks.studies import HELD_OUT, study
+from benchmarks.studies import study
 from driver_monitor.expression.catalogue import SUFFIXES
 from driver_monitor.training.evaluation import answer, split, summarise
+from recipes.held_out import WITHOUT
 
 
 def papers_protocol(data: Path, name: str) -> list[float]:
     """FER2013's own labels, and a random fifth of KMU-FED's frames, by the default recipe."""
-    own = study(classifier=name, fer_plus=False, without=HELD_OUT)
+    own = study(classifier=name, fer_plus=False, without=WITHOUT)
     drivers = own.training_examples([data / "kmu-fed"])
     train, test = next(split(drivers, 5, by_person=False, seed=0))
     model = own.fit(own.training_examples([data / "fer2013", data / "pointing04"]) + train)
@@ -23,7 +24,7 @@ def papers_protocol(data: Path, name: str) -> list[float]:
 
 def unseen_drivers(data: Path, name: str) -> float:
     """The mean of four folds, each without two drivers."""
-    own = study(classifier=name, without=HELD_OUT)
+    own = study(classifier=name, without=WITHOUT)
     others = [data / "fer2013", data / "pointing04"]
     folds = own.judge_recipe([data / "kmu-fed"], "test", others, 4, by_person=True)["folds"]
     return sum(folds) / len(folds)

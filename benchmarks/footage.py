@@ -10,6 +10,7 @@ from driver_monitor.arrays import Grey
 from driver_monitor.camera.images import find_images, read_image
 from driver_monitor.camera.video import read_video
 from driver_monitor.training.pose import Posed
+from recipes.held_out import pointing_held_out
 
 FACE_CLIPS = [
     "expressions-1.mp4",
@@ -19,7 +20,6 @@ FACE_CLIPS = [
     "smile.mp4",
 ]
 FRAME_NS = 10**9 // 30
-FIRST_UNSEEN_PERSON = 7
 
 
 def in_frame(picture: Grey, width: int = 640, height: int = 480) -> Grey:
@@ -42,7 +42,7 @@ def pointing_poses(data: Path, *, unseen: bool) -> list[Posed]:
     heads = []
     for path in find_images(data / "pointing04"):
         tilt, pan = map(int, re.findall(r"[+-]\d+", path.stem))
-        if (int(path.name[6:8]) >= FIRST_UNSEEN_PERSON) == unseen:
+        if pointing_held_out(path) == unseen:
             heads.append(Posed(path, -pan, tilt))
     return heads
 

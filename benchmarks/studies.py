@@ -8,6 +8,5 @@ from driver_monitor.cli.learning import default_cache
 from driver_monitor.training.study import Study
 
 JOBS = os.cpu_count() or 1
-HELD_OUT = ("pointing04 0[7-9]", "pointing04 10")
 
 study = partial(Study, note=partial(print, file=sys.stderr), jobs=JOBS, cache=default_cache())

@@ -22,10 +22,10 @@ from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.face.geometry import JAW, Placement, mirrored
 from driver_monitor.training.datasets.fer import VOTES_FILE, read_fer
 from driver_monitor.training.datasets.points import read_landmarked, write_points
+from recipes.held_out import cew_held_out, pointing_held_out
 from recipes.teacher import find_mesh, fit_mapping, flat
 from recipes.turn import turn, yaw_deg
 
-LAST_POINTING_PERSON_TRAINED_ON = 6
 FER_FACES_PER_EMOTION = 3000
 TURNED_SHARE = 0.55
 MARGIN_PX = 32
@@ -40,12 +40,13 @@ def pictures(data: Path) -> Iterator[tuple[str, Grey]]:
     for path in find_images(data / "genki4k"):
         yield f"train/genki/{path.stem}", read_image(path)
     for path in find_images(data / "pointing04"):
-        trained = int(path.name[6:8]) <= LAST_POINTING_PERSON_TRAINED_ON
-        yield f"{'train' if trained else 'held-out'}/pointing04/{path.stem}", read_image(path)
+        part = "held-out" if pointing_held_out(path) else "train"
+        yield f"{part}/pointing04/{path.stem}", read_image(path)
     for eyes in ("open", "closed"):
         for index, path in enumerate(find_images(data / "cew" / eyes)):
             picture = with_margin(read_image(path)) if eyes == "closed" else read_image(path)
-            yield f"{'train' if index % 4 else 'held-out'}/cew-{eyes}/{path.stem}", picture
+            part = "held-out" if cew_held_out(index) else "train"
+            yield f"{part}/cew-{eyes}/{path.stem}", picture
     for path in find_images(data / "kmu-fed"):
         small = cv2.resize(read_image(path), (640, 480), interpolation=cv2.INTER_AREA)
         yield f"held-out/kmu-fed/{path.stem}", small

@@ -19,6 +19,7 @@ from benchmarks.footage import pointing_poses
 from driver_monitor.camera.images import find_images
 from driver_monitor.training.datasets.eyes import ARCHIVE
 from driver_monitor.training.pose import Posed
+from recipes.held_out import cew_held_out
 
 PARTS = "test", "train", "validation", "train"  # By a number's remainder.
 KMU_VALIDATION = "02", "05", "08", "11"
@@ -32,7 +33,8 @@ def faces(data: Path) -> Iterator[tuple[str, str, Path]]:
     """Each face's part and label."""
     for label in ("open", "closed"):
         for index, path in enumerate(find_images(data / "cew" / label)):
-            yield "validation" if index % 8 == 1 else "train" if index % 4 else "test", label, path
+            part = "test" if cew_held_out(index) else "validation" if index % 8 == 1 else "train"
+            yield part, label, path
     for index, path in enumerate(find_images(data / "genki4k")):
         yield "train" if index % 4 else "validation", "awake", path
     for path in find_images(data / "lfpw/trainset"):
