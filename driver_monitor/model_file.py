@@ -1,6 +1,7 @@
 """Model files: named arrays and JSON metadata in a NumPy `.npz` archive, never a pickle."""
 
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -29,9 +30,11 @@ def damaged(path: Path, reason: str) -> InputError:
 
 
 def check_model_path(path: Path) -> None:
-    """Refuse a model that is missing or too large, before anything reads it."""
+    """Refuse a model that is missing, forbidden or too large, before anything reads it."""
     if not path.is_file():
         raise InputError(f"there is no model file at {path}: check the path")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"no permission to read the model {path}: let this user read it")
     _check_size(path, path.stat().st_size)
 
 
@@ -106,8 +109,6 @@ def load_model(path: Path, kind: str) -> ModelFile:
         with np.load(path, allow_pickle=False) as archive:
             arrays = {name: np.asarray(array) for name, array in archive.items()}
         metadata = read_header(path, arrays.pop("metadata").item(), kind)
-    except PermissionError:
-        raise
     except (
         zipfile.BadZipFile, zlib.error, EOFError, OSError, MemoryError,
         RuntimeError, KeyError, TypeError, ValueError,

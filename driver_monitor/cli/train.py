@@ -15,6 +15,7 @@ from driver_monitor.cli.learning import (
     require_train_extra,
     seed_option,
 )
+from driver_monitor.errors import InputError
 from driver_monitor.expression.catalogue import SUFFIXES, ClassifierName
 
 _model_option = partial(
@@ -82,7 +83,7 @@ def verifier(
     save_model(output, KIND, arrays, {"views": views, "seed": seed, **people})
 
 
-@train.command(epilog="Example: driver-monitor train eyes cew/ mrl/ --output eyes.npz")
+@train.command(epilog="Example: driver-monitor train eyes cew/ mrl/ --output my-eyes.npz")
 @click.argument("data", nargs=-1, required=True, type=PATH)
 @_model_option(".npz")
 @_count_option("--steps", 30_000, "Batches to fit on.")
@@ -95,9 +96,11 @@ def eyes(data: tuple[Path, ...], output: Path, steps: int, config: Path | None, 
     from driver_monitor.face.eye_network import KIND
     from driver_monitor.face.finder import Finder
     from driver_monitor.model_file import save_model
-    from driver_monitor.training.datasets.eyes import read_eye_data
+    from driver_monitor.training.datasets.eyes import ARCHIVE, read_eye_data
     from driver_monitor.training.eyes import fit_eyes
 
+    if output.exists() and any(output.samefile(a) for one in data for a in one.glob(ARCHIVE)):
+        raise InputError(f"--output {output} holds eyes to train on: choose another name")
     arrays = fit_eyes(
         read_eye_data(list(data)), Finder(load_settings(config).face), steps, seed, note
     )

@@ -53,7 +53,7 @@ class Forest:
     def inputs(self, landmarks: Points) -> Floats:
         """What the trees compare."""
         features = triplet_features(facing_right(landmarks), self.triplets, RATIOS)
-        return features.dot(self.combinations)
+        return features.dot(self.combinations)  # type: ignore[no-any-return]
 
     def read(self, face: FaceView) -> Floats:
         """Probabilities for one face."""

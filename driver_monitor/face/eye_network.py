@@ -1,4 +1,4 @@
-"""A convolutional network of a few thousand weights that tells open, closed and hidden eyes."""
+"""A small convolutional network that tells open, closed and hidden eyes."""
 
 from collections.abc import Sequence
 from itertools import accumulate

@@ -12,7 +12,7 @@ from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.features import facing_right
 from driver_monitor.face.geometry import upright
 from driver_monitor.training.examples import Example
-from driver_monitor.training.recipe import Recipe
+from driver_monitor.training.recipe import MixingRecipe, Recipe
 
 MIN_FACES = 10
 _VARIED_SHARE = 0.4
@@ -32,7 +32,9 @@ class Draws(NamedTuple):
     examples: list[Example]  # What `origins` counts through.
 
 
-def draw_faces(examples: Sequence[Example], recipe: Recipe, rng: np.random.Generator) -> Draws:
+def draw_faces(
+    examples: Sequence[Example], recipe: MixingRecipe, rng: np.random.Generator
+) -> Draws:
     """Faces with an emotion, balanced by data set and by class, and varied as the recipe says."""
     usable = [e for e in examples if e.landmarks is not None and e.sample.target is not None]
     if len(usable) < MIN_FACES:
@@ -62,6 +64,12 @@ def draw_faces(examples: Sequence[Example], recipe: Recipe, rng: np.random.Gener
         posed,
         usable,
     )
+
+
+def require_two_classes(targets: Sequence[Floats | None] | Floats) -> None:
+    """Refuse faces that leave nothing to tell apart."""
+    if len({target.argmax() for target in targets if target is not None}) < 2:
+        raise InputError("all the faces show one emotion: give two or more")
 
 
 def calm_faces(targets: Floats) -> Integers:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -89,21 +89,30 @@ def read_examples(
     read = joblib.Memory(cache_folder, verbose=0).cache(_read_chunk, ignore=["samples", "settings"])
     stage = _stage_digest(settings)
     results = joblib.Parallel(jobs, return_as="generator")(
-        joblib.delayed(read)(samples, settings, views, seed, key=(stage, _content_digest(samples)))
+        joblib.delayed(_or_problem)(
+            read, samples, settings, views, seed, (stage, _content_digest(samples))
+        )
         for samples in chunks
     )
     examples, problems = [], []
     with tqdm(total=sum(map(len, datasets)), desc="landmarks", disable=None) as progress:
         for samples, readings in zip(chunks, results, strict=True):
-            for sample, reading in zip(samples, readings, strict=True):
-                if isinstance(reading, str):
-                    problems.append(reading)
-                else:
-                    examples.append(Example(sample, *reading))
+            if isinstance(readings, str):
+                problems.append(readings)
+            else:
+                examples += [Example(s, *one) for s, one in zip(samples, readings, strict=True)]
             progress.update(len(samples))
     if problems:
         raise InputError("; ".join(problems))
     return examples
+
+
+def _or_problem(read: Callable[..., list[_Reading]], *arguments: object) -> list[_Reading] | str:
+    """An error passes through the cache without being kept, since it names paths."""
+    try:
+        return read(*arguments)
+    except InputError as error:
+        return str(error)
 
 
 def _stage_digest(settings: FaceSettings) -> str:
@@ -133,18 +142,20 @@ def _finder(settings: FaceSettings, _stage: str) -> Finder:
 
 def _read_chunk(
     samples: Sequence[Sample], settings: FaceSettings, views: int, seed: int, key: tuple[str, str]
-) -> list[_Reading | str]:
+) -> list[_Reading]:
     cv2.setNumThreads(1)
     stage, content = key
     rng = np.random.default_rng([seed, int(content, 16)])
-    readings: list[_Reading | str] = []
+    readings, problems = [], []
     for sample in samples:
         try:
             picture = sample.pixels()
         except InputError as error:
-            readings.append(str(error))
+            problems.append(str(error))
         else:
             readings.append(_read(picture, sample.is_crop, _finder(settings, stage), views, rng))
+    if problems:
+        raise InputError("; ".join(problems))
     return readings
 
 

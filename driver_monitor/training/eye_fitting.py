@@ -7,7 +7,7 @@ import numpy as np
 
 from driver_monitor.arrays import Floats, Integers
 from driver_monitor.face.eye_network import CLASSES, CONVOLUTIONS, SIDES, windows
-from driver_monitor.training.forest.descent import descend
+from driver_monitor.training.descent import descend
 
 BATCH = 96
 CHANNELS = (16, 24, 32, 48)

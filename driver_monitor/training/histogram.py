@@ -9,13 +9,12 @@ from pydantic import Field
 from tqdm import tqdm
 
 from driver_monitor.arrays import Floats, Integers
-from driver_monitor.errors import InputError
 from driver_monitor.expression.emotions import EMOTIONS, SMILES
 from driver_monitor.expression.histogram import HistogramTrees
 from driver_monitor.expression.regions import describe
 from driver_monitor.expression.trees import MAX_DEPTH, Trees
 from driver_monitor.training.calibration import best_power, hold_out
-from driver_monitor.training.drawing import choose_views
+from driver_monitor.training.drawing import choose_views, require_two_classes
 from driver_monitor.training.examples import Example
 from driver_monitor.training.provenance import describe_model
 from driver_monitor.training.recipe import Recipe
@@ -54,14 +53,13 @@ def fit_histogram(
     faces, held_out = hold_out(examples, seed, labelled_only=not only_smiles)
     faces = [face for face in faces if only_smiles or face.sample.target is not None]
     targets = targets_of(faces)
+    require_two_classes(targets)
     origins, views = choose_views(faces, targets, recipe, rng)
     # A view that was drawn several times is described once.
     drawn, rows = np.unique(np.c_[origins, views], axis=0, return_inverse=True)
     seen = (faces[origin].view(view) for origin, view in tqdm(drawn, "regions", disable=None))
     features = np.array([describe(view.patch, view.landmarks) for view in seen])[rows.ravel()]
     labels = targets.argmax(axis=1)[origins]
-    if labels.min() == labels.max():
-        raise InputError("all the faces show one emotion: give two or more")
 
     trees, weights = as_trees(fit_ensemble(features, labels, recipe, seed, jobs), len(classes))
     metadata = describe_model(classes, examples, recipe, seed)
@@ -83,7 +81,7 @@ def fit_ensemble(
         max_leaf_nodes=recipe.max_leaves,
         max_features=recipe.feature_share,
     )
-    options: dict[str, Any] = {"n_estimators": recipe.trees, "random_state": seed % 2**32}
+    options: dict[str, Any] = {"n_estimators": recipe.trees, "random_state": seed}
     if recipe.ensemble == "bagging":
         return BaggingClassifier(tree, n_jobs=jobs, **options).fit(features, labels)
     booster = AdaBoostClassifier if recipe.ensemble == "adaboost" else RUSBoostClassifier

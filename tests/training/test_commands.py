@@ -86,6 +86,9 @@ def test_every_unreadable_image_is_named(manifest, tmp_path):
     (tmp_path / "1.png").unlink()
     (tmp_path / "70.png").write_bytes(b"")
     assert_refused(command("evaluate", manifest), "/1.png", "/70.png")
+    (tmp_path / "70.png").rename(tmp_path / "renamed.png")
+    manifest.write_text(manifest.read_text().replace("70.png", "renamed.png"))
+    assert_refused(command("evaluate", manifest), "/renamed.png")
 
 
 def test_leaving_out_somebody_who_is_not_there_is_refused(manifest):

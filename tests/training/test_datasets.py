@@ -44,8 +44,9 @@ def test_names_give_labels_and_people(tmp_path, expected):
     assert found == expected
 
 
-def test_train_and_test_folders_are_parts(tmp_path):
-    samples = read_dataset(folder(tmp_path, "test/sad/1.png", "train/sad/1.png"))
+@pytest.mark.parametrize("name", ["1.png", "AF01SAS.JPG", "01_SA_mr_001.jpg"])
+def test_train_and_test_folders_are_parts(tmp_path, name):
+    samples = read_dataset(folder(tmp_path, f"test/sad/{name}", f"train/sad/{name}"))
     assert [(sample.part, sample.label) for sample in samples] == [
         ("test", "sadness"),
         ("train", "sadness"),

@@ -93,10 +93,14 @@ def test_mrls_own_file_names_are_read(tmp_path):
     eye = np.zeros((86, 86), np.uint8)
     write_image(tmp_path / "s0007/s0007_00001_0_1_0_0_0_01.png", eye)
     write_image(tmp_path / "s0012/s0012_00002_0_0_1_0_0_02.png", eye)
-    assert [eye[1:] for eye in read_eye_data([tmp_path]).cut_outs] == [
-        ("closed", "7"),
-        ("open", "12"),
-    ]
+    assert [eye.label for eye in read_eye_data([tmp_path]).cut_outs] == ["closed", "open"]
+
+
+def test_a_model_never_overwrites_the_eyes_that_it_learns_from(tmp_path):
+    np.savez(tmp_path / "eyes.npz", image=np.zeros((2, 8, 8), np.uint8), is_open=[0, 1])
+    result = command("train", "eyes", tmp_path, "--output", "eyes.npz", cwd=tmp_path)
+    assert_refused(result, "holds eyes to train on")
+    assert len(read_eye_data([tmp_path]).cut_outs) == 2
 
 
 def test_bad_eye_data_is_named(tmp_path):
@@ -107,7 +111,7 @@ def test_bad_eye_data_is_named(tmp_path):
     assert_refused(command(*train), "1.png has no label")
     (tmp_path / "shut").rename(tmp_path / "open")
     assert_refused(command(*train), "closed eyes")
-    np.savez(tmp_path / "eyes.npz", image=np.zeros((2, 8, 8), np.uint8), is_open=[1], subject=[1])
+    np.savez(tmp_path / "eyes.npz", image=np.zeros((2, 8, 8), np.uint8), is_open=[1])
     with pytest.raises(InputError, match="not an archive of eyes"):
         read_eye_data([tmp_path])
 

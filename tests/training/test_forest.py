@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
 
 from driver_monitor import InputError
 from driver_monitor.config import FaceSettings
@@ -123,13 +124,15 @@ def test_a_forest_learns_and_survives_its_file(make_examples, recipe, tmp_path):
         assert loaded(face) == pytest.approx(forest(face), abs=5e-3)
 
 
-def test_the_seed_decides_the_forest_and_the_jobs_do_not(make_examples):
-    first, again, other = (
-        fit_forest(make_examples(0), PAPER, seed, jobs).trees.thresholds
-        for seed, jobs in ((1, 1), (1, 2), (2, 1))
-    )
-    assert np.array_equal(first, again)
-    assert not np.array_equal(first, other)
+@pytest.mark.parametrize("recipe", [PAPER, OURS], ids=["paper", "ours"])
+def test_the_seed_decides_the_forest_and_the_cores_do_not(make_examples, recipe):
+    def thresholds(seed, jobs, threads):
+        with threadpool_limits(threads):
+            return fit_forest(make_examples(0), recipe, seed, jobs).trees.thresholds
+
+    first = thresholds(1, jobs=1, threads=2)
+    assert np.array_equal(first, thresholds(1, jobs=2, threads=1))
+    assert not np.array_equal(first, thresholds(2, jobs=1, threads=1))
 
 
 def test_each_level_mixes_ratios_and_angles_as_eq_10_says(make_examples):
@@ -154,6 +157,11 @@ def test_the_cut_off_drops_trees_but_never_a_whole_forest(make_examples, cut_off
 def test_data_with_only_some_emotions_trains(make_examples, labels, recipe):
     train, test = ([e for e in make_examples(seed) if e.sample.label in labels] for seed in (0, 1))
     assert accuracy(fit_forest(train, recipe, 0), test) >= 0.95
+
+
+def test_one_emotion_is_not_enough(make_examples):
+    with pytest.raises(InputError, match="one emotion"):
+        fit_forest([e for e in make_examples(0) if e.sample.label == "anger"], PAPER, 0)
 
 
 def test_too_few_faces_are_refused(make_examples):

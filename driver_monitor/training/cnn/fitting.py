@@ -13,7 +13,6 @@ from torch import Tensor, nn
 
 from driver_monitor.arrays import Floats, Integers
 from driver_monitor.config import OnnxSettings
-from driver_monitor.errors import InputError
 from driver_monitor.expression.catalogue import ClassifierName
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.network import LANDMARK_INPUTS, Network
@@ -37,7 +36,7 @@ from driver_monitor.training.cnn.recipe import (
     SvmRecipe,
 )
 from driver_monitor.training.cnn.svm import Svm
-from driver_monitor.training.drawing import Draws, draw_faces
+from driver_monitor.training.drawing import Draws, draw_faces, require_two_classes
 from driver_monitor.training.examples import Example
 from driver_monitor.training.forest.teacher import Teacher
 from driver_monitor.training.forest.triplets import choose_triplets
@@ -64,6 +63,7 @@ def train(
 ) -> tuple[Calibrated, Batch, Integers]:
     """The network before its export, a batch of its inputs, and its triplets."""
     examples, held_out = hold_out(examples, seed)
+    require_two_classes([example.sample.target for example in examples])
     base = mostly_strangers(examples)
     network, triplets = pretrain(tuple(base), recipe, seed)
 
@@ -74,8 +74,6 @@ def train(
     if others:
         recipe = recipe.for_tuning()
     draws = draw_faces(base + others, recipe, np.random.default_rng(seed))
-    if len(np.unique(draws.targets.argmax(axis=1))) < 2:
-        raise InputError("all the faces show one emotion: give two or more")
     batches = Batches(draws, network.needs, triplets, recipe)
     if others:
         _fit_layers(network, batches, recipe.tuning_epochs, _TUNING_RATE * recipe.rate, recipe)

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from driver_monitor.training.recipe import Recipe
+from driver_monitor.training.recipe import MixingRecipe
 
 
-class NetworkRecipe(Recipe):
+class NetworkRecipe(MixingRecipe):
     """What the networks share."""
 
     source_balance: float = Field(default=0.5, ge=0, le=1)

@@ -15,7 +15,7 @@ from driver_monitor.errors import InputError
 FACE_LABELS = ("open", "closed", "hidden", "awake")
 ARCHIVE = "eyes.npz"
 # MRL's own names: subject, number, gender, glasses, open, reflections, lighting, sensor.
-_MRL = re.compile(r"s(?P<person>\d{4})_\d{5}_\d_\d_(?P<open>[01])_\d_\d_\d\d")
+_MRL = re.compile(r"s\d{4}_\d{5}_\d_\d_(?P<open>[01])_\d_\d_\d\d")
 
 
 class CutOut(NamedTuple):
@@ -23,7 +23,6 @@ class CutOut(NamedTuple):
 
     pixels: Grey
     label: str
-    person: str
 
 
 class EyeData(NamedTuple):
@@ -55,28 +54,28 @@ def _read_mrl(path: Path) -> CutOut:
             f"{path} has no label: put faces in folders named {', '.join(FACE_LABELS)}"
         )
     label = "open" if match["open"] == "1" else "closed"
-    return CutOut(read_image(path), label, str(int(match["person"])))
+    return CutOut(read_image(path), label)
 
 
 def _read_archive(path: Path) -> list[CutOut]:
     wrong = InputError(
         f"{path} is not an archive of eyes: it needs `image` (uint8, shape (eyes, height, width)), "
-        "and for each eye `is_open` (true or false) and `subject`"
+        "and for each eye `is_open` (true or false)"
     )
     try:
         with np.load(path, allow_pickle=False) as archive:
-            images, is_open, people = (archive[name] for name in ("image", "is_open", "subject"))
+            images, is_open = archive["image"], archive["is_open"]
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
         raise wrong from error
     if (
         images.ndim != 3
         or images.dtype != np.uint8
         or not images.size
-        or not is_open.shape == people.shape == images.shape[:1]
+        or is_open.shape != images.shape[:1]
         or not np.isin(is_open, (0, 1)).all()
     ):
         raise wrong
     return [
-        CutOut(image, "open" if opened else "closed", str(person))
-        for image, opened, person in zip(images, is_open, people, strict=True)
+        CutOut(image, "open" if opened else "closed")
+        for image, opened in zip(images, is_open, strict=True)
     ]

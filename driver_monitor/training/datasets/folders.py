@@ -42,7 +42,7 @@ def read_folder(folder: Path) -> list[Sample]:
     if (folder / "labels.txt").is_file() and (folder / "files").is_dir():
         return _read_genki(folder / "labels.txt", find_images(folder / "files"))
     if emotion_files := sorted(folder.rglob("S*_emotion.txt")):
-        return _read_ck(emotion_files, images)
+        return _read_ck(emotion_files, images, folder)
     samples = [_sample(image, folder) for image in images]
     # The whole KMU-FED holds six of subject 01's frames twice, the second time as subject 1.
     stems = {image.stem for image in images}
@@ -62,24 +62,26 @@ def named_person(image: Path) -> str | None:
     return None
 
 
+def _part(image: Path, root: Path) -> Part | None:
+    return _PARTS.get(image.relative_to(root).parts[0].lower())
+
+
 def _sample(image: Path, root: Path) -> Sample:
-    person = named_person(image)
+    person, part = named_person(image), _part(image, root)
     for pattern in _NAMED.values():
         if match := pattern.fullmatch(image.stem):
-            return Sample(str(image), image, parse_label(match["label"], image), person)
+            return Sample(str(image), image, parse_label(match["label"], image), person, part)
     if match := _POINTING.fullmatch(image.stem):
         turned = max(abs(int(match["tilt"])), abs(int(match["pan"]))) > _POINTING_MAX_DEG
         label = f"turned over {_POINTING_MAX_DEG}°" if turned else "neutral"
-        return Sample(str(image), image, label, person)
-    folders = image.relative_to(root).parts[:-1]
-    part = _PARTS.get(folders[0].lower()) if folders else None
-    classes = folders[1:] if part else folders
+        return Sample(str(image), image, label, person, part)
+    classes = image.relative_to(root).parts[bool(part) : -1]
     if not classes:
         raise InputError(f"{image} has no label: put it in a folder that is named for its emotion")
     return Sample(str(image), image, parse_label(classes[0], image), person, part)
 
 
-def _read_ck(emotion_files: list[Path], images: list[Path]) -> list[Sample]:
+def _read_ck(emotion_files: list[Path], images: list[Path], root: Path) -> list[Sample]:
     """The first frame of each labelled sequence is neutral, and its last is the peak."""
     codes = {path.name[:8]: path for path in emotion_files}
     sequences = defaultdict(list)
@@ -98,18 +100,18 @@ def _read_ck(emotion_files: list[Path], images: list[Path]) -> list[Sample]:
                     f"{codes[sequence]} holds no number from 0 to 7: copy it again"
                 ) from None
             labels = {frames[0]: "neutral", frames[-1]: peak}
-        person = named_person(frames[0])
-        samples += [Sample(str(frame), frame, label, person) for frame, label in labels.items()]
+        person, part = named_person(frames[0]), _part(frames[0], root)
+        samples += [Sample(str(one), one, label, person, part) for one, label in labels.items()]
     return samples
 
 
 def _read_genki(labels: Path, images: list[Path]) -> list[Sample]:
-    smiles = [
-        line.split()[0] for line in labels.read_text("utf-8-sig").splitlines() if line.strip()
-    ]
+    lines = labels.read_text("utf-8-sig", "replace").splitlines()
+    smiles = [line.split()[0] for line in lines if line.strip()]
     if len(smiles) != len(images) or not set(smiles) <= {"0", "1"}:
         raise InputError(
-            f"{labels} needs a line that starts with 0 or 1 for each of the {len(images)} images"
+            f"{labels} needs a line that starts with 0 or 1 for each of the {len(images)} images, "
+            "in UTF-8"
         )
     return [
         Sample(str(image), image, SMILE if smile == "1" else NO_SMILE)

@@ -15,7 +15,7 @@ from driver_monitor.expression.features import ANGLES, RATIOS, triplet_features
 from driver_monitor.expression.forest import Forest, softmax
 from driver_monitor.expression.trees import Trees
 from driver_monitor.training.calibration import best_power
-from driver_monitor.training.drawing import Draws, draw_faces
+from driver_monitor.training.drawing import Draws, draw_faces, require_two_classes
 from driver_monitor.training.examples import Example
 from driver_monitor.training.forest.growing import grow_tree
 from driver_monitor.training.forest.recipe import ForestRecipe
@@ -47,8 +47,15 @@ def fit_forest(
     examples: Sequence[Example], recipe: ForestRecipe, seed: int, jobs: int = 1
 ) -> Forest:
     """A forest from the examples."""
+    # The number of threads changes how a product is rounded, and so which of two splits wins.
+    with threadpool_limits(1), joblib.parallel_config("loky", n_jobs=jobs, inner_max_num_threads=1):
+        return _fit_forest(examples, recipe, seed)
+
+
+def _fit_forest(examples: Sequence[Example], recipe: ForestRecipe, seed: int) -> Forest:
     rng = np.random.default_rng(seed)
     draws = draw_faces(examples, recipe, rng)
+    require_two_classes(draws.targets)
     triplets = choose_triplets(draws.landmarks, draws.targets, rng)
     features, targets = triplet_features(draws.landmarks, triplets, RATIOS), draws.targets
     if recipe.distil:
@@ -68,7 +75,7 @@ def fit_forest(
         rows = np.flatnonzero(rng.random(len(shares)) < shares.sum(axis=1))
         shares = shares[rows] / shares[rows].sum(axis=1, keepdims=True)
         directions, grown, votes = _fit_level(
-            features[rows], shares, draws.origins[rows], recipe, rng, jobs
+            features[rows], shares, draws.origins[rows], recipe, rng
         )
         trees.append(
             replace(grown, features=grown.features + sum(block.shape[1] for block in inputs))
@@ -93,7 +100,6 @@ def _fit_level(
     origins: Integers,
     recipe: ForestRecipe,
     rng: np.random.Generator,
-    jobs: int,
 ) -> tuple[Floats, Trees, Floats]:
     """A forest on each family: what their trees compare, the trees, and their weights (eq. 10)."""
     mix = [(slice(RATIOS), recipe.ratio_weight), (slice(RATIOS, None), 1 - recipe.ratio_weight)]
@@ -102,9 +108,7 @@ def _fit_level(
     weights: list[float] = []
     for family, share in mix:
         own = _directions(features[:, family], shares, recipe.combinations, rng)
-        trees, accuracies = _weighted_trees(
-            features[:, family] @ own, shares, origins, recipe, rng, jobs
-        )
+        trees, accuracies = _weighted_trees(features[:, family] @ own, shares, origins, recipe, rng)
         grown += [replace(tree, features=tree.features + directions.shape[1]) for tree in trees]
         weights += list(share * accuracies / accuracies.sum())
         directions = np.c_[directions, np.eye(len(directions), dtype=np.float32)[:, family] @ own]
@@ -172,10 +176,9 @@ def _weighted_trees(
     origins: Integers,
     recipe: ForestRecipe,
     rng: np.random.Generator,
-    jobs: int,
 ) -> tuple[list[Trees], Floats]:
     """The trees that pass the cut-off, or else the best one, with their weights (eq. 7)."""
-    results = joblib.Parallel(jobs, return_as="generator")(
+    results = joblib.Parallel(return_as="generator")(
         joblib.delayed(_bagged_tree)(features, shares, origins, recipe, own)
         for own in rng.spawn(recipe.trees)
     )
@@ -199,9 +202,7 @@ def _bagged_tree(
     copies = np.bincount(rng.integers(count, size=count), minlength=count)[origins]
     everything = np.arange(len(origins))
     bag = rng.permutation(np.repeat(everything, copies) if copies.any() else everything)[:_MAX_BAG]
-    # The number of threads changes how a product is rounded, and so which of two splits wins.
-    with threadpool_limits(1):
-        tree = grow_tree(features, shares, bag, recipe, rng)
+    tree = grow_tree(features, shares, bag, recipe, rng)
     out = everything[copies == 0][:_MAX_OUT_OF_BAG]
     right = tree.predict(features[out])[:, 0].argmax(axis=1) == shares[out].argmax(axis=1)
     return tree, float(right.sum() / max(len(out), 1))

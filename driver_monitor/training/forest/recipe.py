@@ -5,10 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from driver_monitor.expression.trees import MAX_DEPTH
-from driver_monitor.training.recipe import Recipe
+from driver_monitor.training.recipe import MixingRecipe
 
 
-class ForestRecipe(Recipe):
+class ForestRecipe(MixingRecipe):
     """The defaults fit the shipped model. `docs/training.md` describes each field."""
 
     identity_noise: float = Field(default=0.2, ge=0)

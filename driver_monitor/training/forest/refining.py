@@ -10,7 +10,7 @@ import numpy as np
 from driver_monitor.arrays import Floats
 from driver_monitor.expression.forest import softmax
 from driver_monitor.expression.trees import Trees
-from driver_monitor.training.forest.descent import descend
+from driver_monitor.training.descent import descend
 
 # The power that the vote is raised to. Without it, a sure answer needs every tree to be sure.
 SHARPNESS = 24.0

@@ -6,7 +6,7 @@ import numpy as np
 
 from driver_monitor.arrays import Floats
 from driver_monitor.expression.forest import softmax
-from driver_monitor.training.forest.descent import descend
+from driver_monitor.training.descent import descend
 
 _BATCH = 256
 _PEAK_RATE = 5e-3

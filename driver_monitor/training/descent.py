@@ -1,4 +1,4 @@
-"""Gradient descent with AdamW, for the few parts of a forest that are not grown."""
+"""Gradient descent with AdamW, for the models that are fitted in NumPy alone."""
 
 from collections.abc import Callable
 
