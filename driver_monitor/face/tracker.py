@@ -25,6 +25,8 @@ _SMALL_SIZES = (1.1, 1.1 * _STEP)  # These are multiples of the smallest face.
 _QUICK_STARTS = (1.1 * _STEP**1.5, 1.1 * _STEP**2)
 _RIVAL_SEARCH_S = 1.5
 _RIVAL_SIZE = 1.12  # How much larger another face must be to be taken for the driver.
+_HOME_PULL = 0.15  # At each search, so that the usual place follows the driver within about 10 s.
+_SLUMP_REACH, _SLUMP_SIZE = 1.5, 0.8  # In widths of the face, as it was last seen.
 _DETECTOR_REACH = 1.15  # Weak candidates come from faces this much smaller than were asked for.
 
 
@@ -36,6 +38,7 @@ class Tracker:
         self._finder = finder
         self._hold_s = hold_s
         self._last: Face | None = None  # The driver, as last seen.
+        self._home: Placement | None = None  # Where the driver usually is.
         self._seen_s = -math.inf
         self._tracking = False
         self._quick_due_s = self._full_due_s = self._rival_due_s = -math.inf
@@ -49,24 +52,40 @@ class Tracker:
     def update(self, picture: Grey, time_s: float) -> Face | None:
         """The driver's face in the next frame."""
         face = self._follow(picture, self._last, time_s) if self._last and self._tracking else None
-        searched = face is None or time_s >= self._rival_due_s
+        searched, last = face is None or time_s >= self._rival_due_s, self._last
         if face is None:
             face = self._find(picture, time_s)
         elif searched:
             face = self._rival(picture, face, time_s) or face
-        self._tracking = face is not None
         if face:
-            if self._last and not _in_seat(face.placement, self._last.placement):
-                self._change_person(self._last, face)
+            if last and not self._is_driver(face, last):
+                self._change_person(last, face)
             if searched:
                 self._earlier = picture.copy(), face
+                self._home = _towards(self._home or face.placement, face.placement)
             self._last, self._seen_s = face, time_s
+        self._tracking = face is not None
         return face
+
+    def _is_driver(self, face: Face, last: Face) -> bool:
+        """One who was lost may also be back in the usual place, or have slumped meanwhile."""
+        found, seen = face.placement, last.placement
+        if _in_seat(found, seen):
+            return True
+        if self._tracking:
+            return False
+        if self._home and _in_seat(found, self._home):
+            return True
+        return (
+            abs(found.centre - seen.centre) < _SLUMP_REACH * seen.size
+            and _SLUMP_SIZE < found.size / seen.size < 1 / _SLUMP_SIZE
+            and self._earlier_self(face) is None
+        )
 
     def _change_person(self, before: Face, after: Face) -> None:
         self.faces_followed += 1
         self._displaced = None if self._has_returned(after) else before.placement
-        self._leaning_since_s = None
+        self._home = self._leaning_since_s = None
 
     def _follow(self, picture: Grey, last: Face, time_s: float) -> Face | None:
         face = self._finder.fit(
@@ -103,11 +122,7 @@ class Tracker:
         self._quick_due_s = time_s + _QUICK_SEARCH_S
         held = self._last if time_s - self._seen_s <= self._hold_s else None
         for face in self._searches(picture, time_s, held):
-            if (
-                held is None
-                or self._outranks(face, held)
-                or _in_seat(face.placement, held.placement)
-            ):
+            if held is None or self._outranks(face, held) or self._is_driver(face, held):
                 return face
         return None
 
@@ -118,8 +133,10 @@ class Tracker:
             yield from self._search_seat(picture, held.placement)
         self._rival_due_s = time_s + _RIVAL_SEARCH_S
         yield from self._finder.search(picture, _from(next(self._quick_starts) * smallest, picture))
-        if not held and self._last and self._last.placement.size < min(_QUICK_STARTS) * smallest:
-            yield from self._search_seat(picture, self._last.placement)
+        home = self._home
+        is_small = home and home.size < min(_QUICK_STARTS) * smallest
+        if home and is_small and not (held and held.placement.same_face(home)):
+            yield from self._search_seat(picture, home)
         if time_s >= self._full_due_s:
             self._full_due_s = time_s + _FULL_SEARCH_S
             yield from self._finder.search(picture, [share * smallest for share in _SMALL_SIZES])
@@ -146,18 +163,18 @@ class Tracker:
 
     def _was_passenger(self, rival: Face) -> bool:
         """Whether the rival was a smaller face at the last search, and so has only leaned in."""
+        before = self._earlier_self(rival)
+        return bool(before and self._earlier and not self._outranks(before, self._earlier[1]))
+
+    def _earlier_self(self, face: Face) -> Face | None:
+        """Whoever was near this face at the last search, apart from the driver."""
         if self._earlier is None:
-            return False
+            return None
         picture, driver = self._earlier
-        near = _around(rival.placement, 1.2)
         sizes = _from(self._finder.min_size(picture), picture)
-        others = self._finder.search(picture, sizes, near, driver.placement)
-        nearest = min(
-            others,
-            key=lambda other: abs(other.placement.centre - rival.placement.centre),
-            default=None,
-        )
-        return nearest is not None and not self._outranks(nearest, driver)
+        others = self._finder.search(picture, sizes, _around(face.placement, 1.2), driver.placement)
+        centre = face.placement.centre
+        return min(others, key=lambda other: abs(other.placement.centre - centre), default=None)
 
     def _outranks(self, face: Face, driver: Face) -> bool:
         """Someone who lost the seat gets it back without the margin that it takes to win it."""
@@ -170,6 +187,10 @@ class Tracker:
 
 def _from(size: float, picture: Grey) -> list[float]:
     return ladder(size, 2 * min(picture.shape), _STEP)
+
+
+def _towards(home: Placement, now: Placement) -> Placement:
+    return Placement(*(old + _HOME_PULL * (new - old) for old, new in zip(home, now, strict=True)))
 
 
 def _around(placement: Placement, widths: float) -> Area:

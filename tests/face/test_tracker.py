@@ -108,6 +108,32 @@ def test_the_seat_of_a_passenger_who_was_long_away_does_not_come_before_the_driv
     assert all_on(DRIVER, [x for x in followed if x])
 
 
+@pytest.mark.parametrize(
+    ("seat", "leaning"),
+    [
+        ((420, 240, 160), lambda share: (420 - 200 * share, 240, 160)),
+        ((420, 240, 100), lambda share: (420 - 200 * share, 240, 100)),
+        ((320, 240, 130), lambda share: (320, 240 + 60 * share, 130 + 150 * share)),
+    ],
+    ids=["aside", "aside and small", "forward"],
+)
+def test_a_driver_who_leans_out_of_view_and_sits_back_is_known_at_once(monitor, seat, leaning):
+    lean = [(1 / 30, [leaning(step / 30)]) for step in range(30)]
+    back = drive(monitor, (2, [seat]), *lean, (0.5, []), (1, [seat]))[-1]
+    assert all_on(seat, back[8:])
+    assert monitor.process(scene(seat), 135 * FRAME_NS).attention.calibration > 0.2
+
+
+def test_a_driver_who_slumps_out_of_sight_is_found_again(monitor):
+    upright, slumped = (280, 200, 160), (420, 310, 160)
+    assert all_on(slumped, drive(monitor, (1, [upright]), (0.3, []), (1, [slumped]))[2][8:])
+
+
+def test_a_passenger_as_near_as_a_slump_is_not_taken_for_the_driver(monitor):
+    driver, passenger = (430, 240, 170), (190, 240, 145)
+    assert set(drive(monitor, (2, [driver, passenger]), (2, [passenger]))[1]) == {None}
+
+
 def test_a_face_that_leaves_is_gone_in_the_next_frame(monitor):
     assert set(drive(monitor, (1, [DRIVER]), (2, []))[1]) == {None}
 
