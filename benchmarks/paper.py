@@ -14,8 +14,9 @@ from types import SimpleNamespace
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from benchmarks.studies import JOBS, study
+from benchmarks.studies import study
 from driver_monitor.arrays import Floats
+from driver_monitor.cli.learning import CORES
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.features import RATIOS, facing_right, triplet_features
 from driver_monitor.expression.interface import Classifier, FaceView
@@ -30,7 +31,7 @@ from driver_monitor.training.forest.triplets import choose_triplets
 
 def ours(*changes: str) -> Callable[[Sequence[Example]], Classifier]:
     """The paper's recipe, with changes."""
-    return lambda examples: fit_forest(examples, load_recipe("wrf", "paper", changes), 0, JOBS)
+    return lambda examples: fit_forest(examples, load_recipe("wrf", "paper", changes), 0, CORES)
 
 
 def baseline(examples: Sequence[Example]) -> Classifier:

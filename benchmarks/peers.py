@@ -17,8 +17,9 @@ from benchmarks.classifiers import unseen_drivers
 from benchmarks.dlib_recipe import Describer
 from benchmarks.footage import in_frame
 from benchmarks.race import Entry, race
-from benchmarks.studies import JOBS, study
+from benchmarks.studies import study
 from driver_monitor.arrays import Grey
+from driver_monitor.cli.learning import CORES
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.training.datasets import read_dataset
 from driver_monitor.training.datasets.sample import parse_label
@@ -51,7 +52,7 @@ def fit_dlib_recipe(data: Path, frames: dict[Example, Grey], model: Path) -> flo
             [drivers[face] for face in part if drivers[face][0] is not None]
             for part in (train, test)
         )
-        forest = RandomForestClassifier(200, random_state=0, n_jobs=JOBS)
+        forest = RandomForestClassifier(200, random_state=0, n_jobs=CORES)
         forest.fit(*zip(*strangers, *known, strict=True))
         folds.append(forest.score(*zip(*tested, strict=True)) * len(tested) / len(test))
     joblib.dump(forest.set_params(n_jobs=1), model)

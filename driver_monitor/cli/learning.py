@@ -11,6 +11,8 @@ from driver_monitor.cli.common import PATH, config_option
 from driver_monitor.errors import InputError, require_extra
 from driver_monitor.writing import check_output
 
+CORES = len(os.sched_getaffinity(0))  # A container may be given few of the machine's.
+
 _Command = Callable[..., Any]
 
 
@@ -54,7 +56,7 @@ _FITTING_OPTIONS = [
     click.option(
         "--jobs",
         type=click.IntRange(1),
-        default=os.cpu_count() or 1,
+        default=CORES,
         help="Processes.  [default: one a core]",
     ),
     click.option(
