@@ -40,6 +40,7 @@ def watch(
         endpoint,
         origins=get_args(Origin),
         newest_only=False,
+        any_age=raw,
         server_key=server_key,
         secret_key=secret_key,
     )

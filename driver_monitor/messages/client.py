@@ -25,6 +25,7 @@ class Subscriber:
     With no `endpoint`, it listens to the service and to a daemon run by hand. It accepts only
     messages from a camera unless `origins` names others, so a demo is never taken for the driver.
     With `newest_only` off, it gives every message in turn, as long as it is still valid.
+    `any_age` keeps the old ones too, which is right only for recording them.
     Another computer's clock means nothing here, so turn `same_host` off if a loopback port is a
     tunnel to one. CURVE takes two files: the daemon's `server_key`, and your own `secret_key`.
     """
@@ -35,6 +36,7 @@ class Subscriber:
         *,
         origins: Collection[Origin] = _LIVE,
         newest_only: bool = True,
+        any_age: bool = False,
         same_host: bool | None = None,
         server_key: Path | str | None = None,
         secret_key: Path | str | None = None,
@@ -42,7 +44,7 @@ class Subscriber:
         if bool(server_key) != bool(secret_key):
             raise InputError("CURVE needs two keys: give the server's, and your own secret one")
         self._endpoints = [endpoint] if endpoint else [SERVICE_ENDPOINT, user_endpoint()]
-        self._origins = origins
+        self._origins, self._any_age = origins, any_age
         self._same_host = is_local(self._endpoints[0]) if same_host is None else same_host
         for address in self._endpoints:
             socket_path(address)
@@ -77,10 +79,10 @@ class Subscriber:
     def receive_with_text(self, timeout_s: float = VALID_FOR_MS / 1000) -> tuple[DriverState, str]:
         """As `receive`, with the JSON as it was sent."""
         deadline = time.monotonic() + timeout_s
-        if not self._same_host:
+        if not (self._same_host or self._any_age):
             self._discard_waiting()
         problem = "no message came"
-        while self._socket.poll(max(0, math.ceil(1000 * (deadline - time.monotonic())))):
+        while self._socket.poll(_wait_ms(deadline)):
             data = self._socket.recv()
             try:
                 state = DriverState.model_validate_json(data)
@@ -90,7 +92,7 @@ class Subscriber:
                 age_ms = (time.monotonic_ns() - state.publish_ns) / 1e6
                 if state.origin not in self._origins:
                     problem = f"the messages are from a {state.origin}, which `origins` leaves out"
-                elif self._same_host and not 0 <= age_ms <= state.valid_for_ms:
+                elif self._same_host and not (self._any_age or 0 <= age_ms <= state.valid_for_ms):
                     problem = "the last message is too old"
                 else:
                     return state, data.decode()
@@ -112,3 +114,9 @@ class Subscriber:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _wait_ms(deadline_s: float) -> int | None:
+    """None, which is for ever, beyond the 24 days that ZeroMQ can count."""
+    left_ms = 1000 * (deadline_s - time.monotonic())
+    return max(0, math.ceil(left_ms)) if left_ms < 2**31 - 1 else None

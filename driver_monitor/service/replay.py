@@ -1,6 +1,7 @@
 """Plays the lines of `watch --json` or `analyze` as if they were happening now."""
 
 import time
+from collections import Counter
 from collections.abc import Generator, Iterator
 from functools import partial
 from pathlib import Path
@@ -94,19 +95,19 @@ class Replay:
 def _timeline(path: Path, step_ns: int, *, loop: bool) -> Generator[tuple[int, _Line], None, None]:
     """Each line with its time from the first. Laps, runs and recordings join into one run."""
     time_ns = -step_ns
-    totals = before = Events()
+    totals: Counter[str] = Counter()
     while True:
         last: _Line | None = None
         for line in _read(path):
             follows = last and line.follows(last)
             gap_ns = line.time_ns - last.time_ns if last and follows else 0
             time_ns += gap_ns if gap_ns > 0 else step_ns
-            if not follows:
-                before = totals
-            last = line
+            counts = Counter(dict(line.events))
+            if not follows:  # An excerpt starts with totals from before it, which count only once.
+                highest = counts if totals else Counter()
+            totals, highest, last = totals + (counts - highest), highest | counts, line
             if line.status not in _OWN_STATUSES:
-                totals = Events(**{name: n + getattr(before, name) for name, n in line.events})
-                yield time_ns, line.model_copy(update={"events": totals})
+                yield time_ns, line.model_copy(update={"events": Events(**totals)})
         if not loop:
             return
 

@@ -10,7 +10,7 @@ import zmq
 from driver_monitor import DriverState, InputError, PublisherSilentError, Subscriber
 from driver_monitor.messages.publisher import Publisher
 from driver_monitor.messages.stamper import Stamper
-from tests.support import free_port
+from tests.support import free_port, json_lines, started
 
 
 @pytest.fixture
@@ -38,6 +38,20 @@ def delivers(publisher, subscriber):
         except PublisherSilentError:
             continue
     return False
+
+
+def test_a_recorder_that_fell_behind_keeps_the_old_messages_and_ends(endpoint, send):
+    with started("watch", "--endpoint", endpoint, "--json", "--until-stopped") as watch:
+        send(publish_ns=1)
+        send(publish_ns=2, status="stopped")
+        assert watch.wait(30) == 0
+        assert [line["publish_ns"] for line in json_lines(watch.stdout.read())] == [1, 2]
+
+
+def test_a_subscriber_can_wait_for_ever(endpoint, send):
+    with Subscriber(endpoint) as subscriber:
+        send(valid_for_ms=60_000)
+        assert subscriber.receive(float("inf")).status == "no_face"
 
 
 def test_silence_is_reported(endpoint):

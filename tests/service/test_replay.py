@@ -123,14 +123,24 @@ def test_a_replay_has_no_source(record):
 
 
 def test_the_images_of_a_folder_are_one_recording_and_the_next_folder_is_another(record):
-    line = ASLEEP | {"events": {"microsleeps": 1}}
     drive = record(
         *(
-            line | {"source": f"{folder}/{frame}.png", "frame": frame, "capture_ns": frame * 10**8}
+            ASLEEP
+            | {"source": f"{folder}/{frame}.png", "frame": frame, "capture_ns": frame * 10**8}
+            | {"events": {"microsleeps": min(frame, 1)}}
             for folder in "ab"
             for frame in range(3)
         )
     )
     with closing(Replay(drive, Settings())) as replay:
         states = [replay.next_state(5) for _ in range(6)]
-    assert [state.events.microsleeps for state in states] == [1, 1, 1, 2, 2, 2]
+    assert [state.events.microsleeps for state in states] == [0, 1, 1, 1, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("recorded", "expected"), [([0, 1, 0], [0, 1, 1, 1, 2, 2]), ([4, 4, 5], [4, 4, 5, 5, 5, 6])]
+)
+def test_totals_never_fall_and_a_lap_adds_only_its_own_events(record, recorded, expected):
+    drive = record(*({"status": "ok", "events": {"yawns": count}} for count in recorded))
+    with closing(Replay(drive, Settings(loop=True))) as replay:
+        assert [replay.next_state(5).events.yawns for _ in expected] == expected
