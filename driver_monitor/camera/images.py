@@ -2,6 +2,7 @@
 
 import os
 import re
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from driver_monitor.errors import InputError
 IMAGE_SUFFIXES = {
     ".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp",
 }  # fmt: skip
+# A dot is a decimal point in a Unix time, and in a name that is nothing but a number.
+_NUMBER = re.compile(r"([0-9]{9,}\.[0-9]+|(?<=/)[0-9]+\.[0-9]+(?=\.[a-z])|[0-9]+)")
 
 
 def is_image(path: Path) -> bool:
@@ -41,7 +44,8 @@ def find_files(folder: Path, suffixes: set[str]) -> list[Path]:
         folders[:] = [name for _, name in order]
         found += [here / n for n in names if n[0] != "." and Path(n).suffix.lower() in suffixes]
     if not found:
-        raise InputError(f"{folder} holds no images: give a folder of PNG, JPEG or TIFF files")
+        endings = ", ".join(sorted(suffixes))
+        raise InputError(f"{folder} holds no images: give a folder of files that end in {endings}")
     return sorted(found, key=_natural_order)
 
 
@@ -49,9 +53,9 @@ def _refuse_folder(error: OSError) -> None:
     raise InputError(f"cannot read {error.filename} ({error.strerror}): check the path")
 
 
-def _natural_order(path: Path) -> list[str | int]:
-    pieces = re.split(r"([0-9]+)", str(path).lower())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
+def _natural_order(path: Path) -> list[str | Decimal]:
+    pieces = _NUMBER.split(f"/{path}".lower())
+    return [Decimal(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
 def read_image(path: Path) -> Grey:
@@ -73,7 +77,7 @@ def read_image(path: Path) -> Grey:
     if image.dtype == np.uint16:
         return to_8_bits(image, bits_used(image))
     if image.dtype != np.uint8:
-        raise InputError(f"{path} has {image.dtype} pixels: save it with 8 or 16 bits")
+        raise InputError(f"{path} has {image.dtype} pixels: save it with 8 or 16 unsigned bits")
     return image
 
 

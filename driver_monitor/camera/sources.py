@@ -10,7 +10,7 @@ from driver_monitor.camera.images import find_images, is_image, read_image
 from driver_monitor.camera.live import LiveCamera, Stream
 from driver_monitor.camera.playback import Playback
 from driver_monitor.camera.v4l2 import V4l2Stream, check_device
-from driver_monitor.camera.video import read_video
+from driver_monitor.camera.video import is_raw_stream, read_video
 from driver_monitor.config import COMMAND_SOURCE, Settings
 from driver_monitor.errors import InputError, Report
 
@@ -40,7 +40,7 @@ def open_source(settings: Settings, report: Report, on_fault: Report | None = No
     elif is_image(path):
         read = partial(_read_one_image, path)
     else:
-        read = partial(read_video, path)
+        read = partial(read_video, path, settings.camera.fps if is_raw_stream(path) else None)
     return Playback(read, loop=settings.loop, drop_unlit=drop_unlit)
 
 

@@ -12,9 +12,9 @@ from driver_monitor.camera.frame import Frame
 from driver_monitor.camera.images import bits_used, to_8_bits
 from driver_monitor.errors import InputError
 
-VIDEO_SUFFIXES = {
-    ".3gp", ".264", ".avi", ".flv", ".gif", ".h264", ".h265", ".hevc",
-    ".m2ts", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg",
+_RAW_SUFFIXES = {".264", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg"}
+VIDEO_SUFFIXES = _RAW_SUFFIXES | {
+    ".3gp", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg",
     ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv", ".y4m",
 }  # fmt: skip
 
@@ -34,27 +34,35 @@ class VideoLength(NamedTuple):
     fps: float
 
 
+def is_raw_stream(path: Path) -> bool:
+    """Whether the name is that of bare frames. OpenCV gives 25 a second for all of those."""
+    return path.suffix.lower() in _RAW_SUFFIXES
+
+
 def video_length(path: Path) -> VideoLength:
     """A video's declared length and rate, without reading it through."""
     return _length(_open(path))
 
 
-def read_video(path: Path) -> Generator[Frame, None, None]:
-    """Each frame, timed from the first. A cut or damaged file fails after its last frame."""
+def read_video(path: Path, fps: float | None = None) -> Generator[Frame, None, None]:
+    """Each frame, timed from the first. A cut or damaged file fails after its last frame.
+
+    `fps` takes the place of the file's own times.
+    """
     capture = _open(path)
     try:
-        declared, fps = _length(capture)
-        step_ns, to_grey = round(1e9 / fps), _Greying(capture)
+        declared, own_fps = _length(capture)
+        step_ns, to_grey = round(1e9 / (fps or own_fps)), _Greying(capture)
         count, failed, damaged, time_ns = 0, 0, 0, -step_ns
         while failed < _MAX_FAILED_READS:
             read, picture = capture.read()
             if not read:
                 failed += 1
                 continue
-            stated_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
+            stated_ns = 0 if fps else round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
             if count == 0:
                 start_ns = stated_ns
-            # Raw streams state no times.
+            # A frame that states no later time comes one step after the last.
             time_ns = stated_ns - start_ns if stated_ns - start_ns > time_ns else time_ns + step_ns
             count, failed, damaged = count + 1, 0, damaged + failed
             yield Frame(to_grey(picture), time_ns)

@@ -44,7 +44,7 @@ _INTERRUPTED = "interrupted: the outputs hold the frames that were finished"
 @click.option(
     "--fps",
     type=float,
-    help="Take each folder's images as a recording at this rate, and not as stills.",
+    help="The rate of raw streams, and of each folder's images, which are otherwise stills.",
 )
 @click.option(
     "--jobs",
@@ -68,6 +68,7 @@ def analyze(
     """Read each frame of videos, images and folders, as fast as it goes."""
     use_one_thread()
     from driver_monitor.camera.sources import DEMO_CLIP
+    from driver_monitor.camera.video import is_raw_stream
     from driver_monitor.config import load_settings
     from driver_monitor.messages.stamper import Stamper
     from driver_monitor.service.batch import as_recordings, list_files
@@ -95,19 +96,21 @@ def analyze(
 
     files = list_files([DEMO_CLIP if name == "demo" else Path(name) for name in inputs], warn)
     outputs.check([*files, config] if config else files)
-    recordings = as_recordings(files, fps)
+    recordings = as_recordings(files, fps, fps or settings.camera.fps)
+    if not fps and (raw := next(filter(is_raw_stream, files), None)):
+        click.echo(
+            f"driver-monitor: {raw} states no times, and is taken at {settings.camera.fps:g} "
+            "frames a second: give --fps if it has another rate",
+            err=True,
+        )
 
     def results(batch: Batch) -> "Generator[Result, None, None]":
         stamper = Stamper("recording")
-        try:
-            with closing(batch.results(1 if video_out else jobs)) as unstamped:
-                for result in unstamped:
-                    yield result._replace(state=cast("AnalyzedFrame", stamper.stamp(result.state)))
-            if stop.is_set():
-                raise MonitorError(_INTERRUPTED)
-        except MonitorError as error:
-            warnings.insert(0, str(error))
-            raise
+        with closing(batch.results(1 if video_out else jobs)) as unstamped:
+            for result in unstamped:
+                yield result._replace(state=cast("AnalyzedFrame", stamper.stamp(result.state)))
+        if stop.is_set():
+            raise MonitorError(_INTERRUPTED)
 
     with _progress_bar(recordings, beside_lines=str(output) == "-") as bar:
         stop = stop_on_signals()

@@ -7,7 +7,13 @@ from typing import NamedTuple
 
 from driver_monitor.arrays import Grey
 from driver_monitor.camera.images import IMAGE_SUFFIXES, find_files, is_image, read_image
-from driver_monitor.camera.video import VIDEO_SUFFIXES, VideoLength, read_video, video_length
+from driver_monitor.camera.video import (
+    VIDEO_SUFFIXES,
+    VideoLength,
+    is_raw_stream,
+    read_video,
+    video_length,
+)
 from driver_monitor.errors import InputError, Report
 from driver_monitor.messages.schema import AnalyzedFrame, DriverState
 from driver_monitor.monitor import Monitor
@@ -19,7 +25,7 @@ class Recording(NamedTuple):
     """What the monitor starts afresh for: a video, a folder's images at a rate, or one still."""
 
     paths: Sequence[Path]
-    fps: float | None = None
+    fps: float | None = None  # For frames that have no times of their own.
 
     @property
     def is_still(self) -> bool:
@@ -29,16 +35,18 @@ class Recording(NamedTuple):
     @property
     def name(self) -> str:
         """The file, or the folder of a sequence."""
-        return _as_text(self.paths[0].parent if self.fps else self.paths[0])
+        first = self.paths[0]
+        return _as_text(first.parent if self.fps and is_image(first) else first)
 
     def length(self) -> VideoLength:
         """As far as it is known beforehand. A still counts as a second."""
         if is_image(self.paths[0]):
             return VideoLength(len(self.paths), self.fps or 1.0)
         try:
-            return video_length(self.paths[0])
+            frames, own_fps = video_length(self.paths[0])
         except InputError:  # It is reported when its turn comes.
             return VideoLength(0, 1.0)
+        return VideoLength(frames, self.fps or own_fps)
 
 
 class Result(NamedTuple):
@@ -60,12 +68,16 @@ def list_files(inputs: Sequence[Path], report: Report) -> list[Path]:
     return files
 
 
-def as_recordings(files: Sequence[Path], fps: float | None) -> list[Recording]:
+def as_recordings(files: Sequence[Path], fps: float | None, raw_fps: float) -> list[Recording]:
     """With `fps`, the images of one folder are one recording, whatever is listed between them."""
     groups: dict[Path | int, list[Path]] = {}
     for index, path in enumerate(files):
         groups.setdefault(path.parent if fps and is_image(path) else index, []).append(path)
-    return [Recording(paths, fps if is_image(paths[0]) else None) for paths in groups.values()]
+
+    def rate(path: Path) -> float | None:
+        return raw_fps if is_raw_stream(path) else fps if is_image(path) else None
+
+    return [Recording(paths, rate(paths[0])) for paths in groups.values()]
 
 
 def analyze_recording(recording: Recording, monitor: Monitor, report: Report) -> Iterator[Result]:
@@ -86,7 +98,7 @@ def _states(
     path: Path, position: int, monitor: Monitor, fps: float | None
 ) -> Iterator[tuple[DriverState, Grey]]:
     if not is_image(path):
-        yield from ((monitor.process(*frame), frame.pixels) for frame in read_video(path))
+        yield from ((monitor.process(*frame), frame.pixels) for frame in read_video(path, fps))
     elif fps:
         yield monitor.process(pixels := read_image(path), round(position * 1e9 / fps)), pixels
     else:

@@ -1,14 +1,14 @@
 """The files that an analysis writes, and the checks that keep them off anything of worth."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Protocol
 
 from driver_monitor.camera.orientation import Orientation
 from driver_monitor.config import Settings
-from driver_monitor.errors import InputError
+from driver_monitor.errors import InputError, MonitorError
 from driver_monitor.service.batch import Result
 from driver_monitor.views import video
 from driver_monitor.views.lines import JsonLines, Table
@@ -52,9 +52,9 @@ class Outputs:
             taken[identity] = flag
             check_output(flag, path, _REPLACEABLE[flag])
 
-    def write(self, results: Iterable[Result], settings: Settings, warnings: Sequence[str]) -> None:
+    def write(self, results: Iterable[Result], settings: Settings, warnings: list[str]) -> None:
         """Write the results. Whatever ends them, the files are finished with what came."""
-        with ExitStack() as files:
+        with ExitStack() as files, _noting_failure(warnings):
             writers: dict[str, _Writer] = {}
             for result in results:
                 for flag, path in self._paths.items():
@@ -63,6 +63,16 @@ class Outputs:
                             writers[flag] = _open(flag, path, result, settings, warnings)
                             files.callback(_close, flag, path, writers[flag].close)
                         writers[flag].add(result)
+
+
+@contextmanager
+def _noting_failure(warnings: list[str]) -> Iterator[None]:
+    """So that the report says why it ends early."""
+    try:
+        yield
+    except Exception as error:
+        warnings.insert(0, str(error) if isinstance(error, MonitorError) else f"cut short: {error}")
+        raise
 
 
 def _open(

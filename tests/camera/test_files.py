@@ -10,6 +10,20 @@ from driver_monitor.camera.video import read_video
 from tests.support import demo_frames, scene, write_image, write_video
 
 
+@pytest.mark.parametrize(
+    "stems",
+    [
+        ["cam-1700000000.05", "cam-1700000000.1", "cam-1700000000.15", "cam-1700000001"],
+        ["0.05", "0.1", "0.15", "2", "10.0"],
+        ["take1.2", "take1.10", "take2.1"],
+    ],
+)
+def test_times_in_names_are_decimals_and_counters_are_not(tmp_path, stems):
+    for stem in stems:
+        (tmp_path / f"{stem}.png").touch()
+    assert [path.stem for path in find_images(tmp_path)] == stems
+
+
 def test_images_are_found_at_any_depth_in_natural_order(tmp_path):
     names = ["a b/frame2.PNG", "a b/frame10.png", "é/1.jpg"]
     for name in [*names, "._frame1.png", ".cache/1.png"]:

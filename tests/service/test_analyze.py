@@ -5,6 +5,7 @@ import subprocess
 import time
 from contextlib import suppress
 
+import cv2
 import pytest
 
 from driver_monitor.camera.video import read_video
@@ -65,6 +66,14 @@ def test_one_unreadable_file_is_reported_and_the_others_are_done(tmp_path):
     lines, result = analyze(tmp_path / "bad.mp4", good)
     assert_refused(result, "bad.mp4")
     assert [line["status"] for line in lines] == ["ok"]
+
+
+@pytest.mark.parametrize(("flags", "fps"), [([], 30), (["--fps", 10], 10)])
+def test_a_raw_stream_is_timed_by_the_rate_that_is_given(tmp_path, flags, fps):
+    (tmp_path / "drive.MJPEG").write_bytes(cv2.imencode(".jpg", scene())[1].tobytes() * 4)
+    lines, result = analyze(tmp_path / "drive.MJPEG", *flags)
+    assert [line["capture_ns"] * fps / 1e9 for line in lines] == pytest.approx([0, 1, 2, 3])
+    assert (result.returncode, "give --fps" in result.stderr) == (0, not flags)
 
 
 def test_a_users_own_folder_may_be_called_demo(tmp_path):
@@ -167,7 +176,7 @@ def finished_lines(tmp_path):
     return lines
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupted_run_finishes_every_output_with_what_it_has(tmp_path, number):
     report, video = tmp_path / "report.html", tmp_path / "out.mp4"
     with start_long_run(tmp_path, "--report", report, "--video-out", video) as process:
@@ -177,6 +186,16 @@ def test_an_interrupted_run_finishes_every_output_with_what_it_has(tmp_path, num
         assert "interrupted" in process.stderr.read()
     assert sum(1 for _ in read_video(video)) == len(finished_lines(tmp_path))
     assert "interrupted" in report.read_text()
+
+
+def test_a_report_says_so_when_another_output_cut_it_short(tmp_path):
+    report = tmp_path / "report.html"
+    with started("analyze", *["demo"] * 200, "--output", "-", "--report", report) as process:
+        for _ in range(20):
+            process.stdout.readline()
+        process.stdout.close()
+        assert process.wait(60) == 1
+    assert "not complete" in report.read_text()
 
 
 def test_ctrl_c_keeps_the_lines_of_every_job(tmp_path):
