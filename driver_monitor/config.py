@@ -225,9 +225,9 @@ class Settings(_Section):
         return self
 
 
-def load_settings(path: Path | None = None, **flags: object) -> Settings:
+def load_settings(path: Path | str | None = None, **flags: object) -> Settings:
     """Settings from a file, the environment and flags. A flag that is None is not given."""
-    names = list(setting_names())
+    path, names = Path(path) if path else None, list(setting_names())
     variables = {variable_name(name): name for name in names}
     given: dict[str, tuple[object, str]] = {}  # Each setting's value, and where it was given.
     for name, value in _read_toml(path) if path else []:
@@ -255,6 +255,8 @@ def load_settings(path: Path | None = None, **flags: object) -> Settings:
         first = error.errors()[0]
         name = ".".join(part for part in first["loc"] if isinstance(part, str))
         reason = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "missing":  # Every setting has a default, so it is an item of a list.
+            reason = "it needs more numbers"
         if name not in given:  # Two settings contradict each other.
             raise InputError(f"bad {f'{name} settings'.strip()}: {reason}") from None
         value, where = given[name]
@@ -304,6 +306,7 @@ def check_known(name: str, known: list[str], where: str) -> None:
 
         # The right name in the wrong section is nearer than any other spelling.
         moved = [other for other in known if other.split(".")[-1] == name.lower().split(".")[-1]]
+        moved += [other for other in known if other == f"{name}.enabled"]
         spelled = name if name.startswith(_PREFIX) else name.lower()
         nearest = difflib.get_close_matches(spelled, moved or known, 1, 0.0 if moved else 0.6)
         fix = f"did you mean {nearest[0]}?" if nearest else f"use one of {', '.join(known)}"

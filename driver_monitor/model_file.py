@@ -132,7 +132,7 @@ def read_header(path: Path, text: str, kind: str) -> dict[str, Any]:
             "upgrade driver-monitor"
         )
     if found != kind:
-        raise InputError(f"{path} is a {found} model: give a {kind} model here")
+        raise InputError(f"{path} is a model of the kind {found}: give one of the kind {kind}")
     return metadata
 
 

@@ -147,3 +147,16 @@ def test_the_manual_lists_every_setting_and_its_example_loads(write):
     assert re.findall(r"^\| `([a-z_.]+)` \|", manual, re.MULTILINE) == list(setting_names())
     example = re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1]
     assert load_settings(write(example)) != Settings()
+
+
+def test_a_path_may_be_text(write):
+    assert load_settings(str(write("loop = true"))).loop
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [("face.region = [0.4, 0, 1]", "more numbers"), ("emotion = false", "emotion.enabled")],
+)
+def test_a_setting_of_the_wrong_shape_gets_its_fix(write, text, fix):
+    with pytest.raises(InputError, match=fix):
+        load_settings(write(text))

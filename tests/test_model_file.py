@@ -78,7 +78,7 @@ def test_a_damaged_model_is_named(tmp_path, section, setting, name, damage):
         ({"split_features": lambda a: a + 9999}, "split_features is out of range"),
         ({"left": lambda a: np.r_[1, 0, a[2:]]}, "deep"),
         ({"metadata": with_metadata(format_version=2)}, "upgrade"),
-        ({"metadata": with_metadata(kind="verifier")}, "is a verifier model"),
+        ({"metadata": with_metadata(kind="verifier")}, "model of the kind verifier"),
         ({"metadata": with_metadata(emotions=["joy"])}, "other classes"),
     ],
 )

@@ -61,7 +61,7 @@ def bench(
     from driver_monitor.bench import text
     from driver_monitor.bench.measure import measure
     from driver_monitor.bench.report import Report
-    from driver_monitor.config import load_settings
+    from driver_monitor.config import FaceSettings, load_settings
 
     if not 0.2 <= seconds <= 600:
         raise InputError(f"--seconds {seconds} is out of range: give 0.2 to 600")
@@ -72,6 +72,9 @@ def bench(
         check_output("--json", output, [".json"])
     earlier = compare and Report.read(compare)
     settings = load_settings(config, **flags, **{"camera.fps": fps, "loop": False})
+    if settings.source == "demo":  # Its face is in the middle, wherever the car's driver sits.
+        face = settings.face.model_copy(update={"region": FaceSettings().region})
+        settings = settings.model_copy(update={"face": face})
     report = measure(settings, seconds, cpu_budget)
     if earlier:
         click.echo(text.compare(earlier, report) + "\n", err=only_json)

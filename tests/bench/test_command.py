@@ -61,7 +61,7 @@ def test_a_cars_settings_with_a_turned_camera_keys_and_no_emotion(tmp_path):
     config = tmp_path / "car.toml"
     config.write_text(
         'source = "command"\nendpoint = "tcp://*:5555"\nemotion.enabled = false\n'
-        'camera = {rotation_deg = 90, command = ["cat", "a,b"]}\nface.region = [0.2, 0, 1, 1]\n'
+        'camera = {rotation_deg = 90, command = ["cat", "a,b"]}\nface.region = [0.7, 0, 1, 1]\n'
         'curve = {secret_key = "monitor.key_secret", allowed_keys = "allowed"}\n'
     )
     result = bench("--config", config, "--json", "-")

@@ -80,9 +80,9 @@ def test_a_damaged_network_is_named(tmp_path, damage):
 @pytest.mark.parametrize(
     ("chosen", "model", "message"),
     [
-        ("fused", "ccnn-svm.onnx", "is a ccnn-svm model"),
+        ("fused", "ccnn-svm.onnx", "model of the kind ccnn-svm"),
         ("wrf", "fused.onnx", "--classifier"),
-        ("histogram", "wrf.npz", "is a wrf model"),
+        ("histogram", "wrf.npz", "model of the kind wrf"),
     ],
 )
 def test_a_model_of_another_kind_is_refused(chosen, model, message):

@@ -118,7 +118,7 @@ def test_bad_eye_data_is_named(tmp_path):
 
 @pytest.mark.parametrize("section", ["eyes", "head"])
 def test_another_kind_of_model_is_refused(section):
-    with pytest.raises(InputError, match="is a verifier model"):
+    with pytest.raises(InputError, match="model of the kind verifier"):
         Monitor(Settings(**{section: {"model": SHIPPED / "verifier.npz"}}))
 
 
