@@ -75,10 +75,18 @@ def read_image(path: Path) -> Grey:
     if image is None:
         raise InputError(f"{path} is empty, cut short or not an image: copy it again")
     if image.dtype == np.uint16:
+        if data.startswith((b"II", b"MM")) and not _agrees_with_8_bits(image, data):
+            raise InputError(f"{path} is a planar or inverted 16-bit TIFF: save it as PNG")
         return to_8_bits(image, bits_used(image))
     if image.dtype != np.uint8:
         raise InputError(f"{path} has {image.dtype} pixels: save it with 8 or 16 unsigned bits")
     return image
+
+
+def _agrees_with_8_bits(deep: NDArray[Any], data: bytes) -> bool:
+    """OpenCV reads every layout of TIFF at 8 bits, but jumbles some at 16. Alpha only darkens."""
+    plain = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE)
+    return plain is None or cv2.mean(cv2.subtract(plain, to_8_bits(deep, 16)))[0] < 2
 
 
 def bits_used(deep: NDArray[Any], hot_share: float = 0.001) -> int:

@@ -6,8 +6,10 @@ import subprocess
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from PIL import ExifTags, Image
 
+from driver_monitor import InputError
 from driver_monitor.camera.images import read_image
 from driver_monitor.camera.video import read_video
 from tests.support import demo_frames, write_image
@@ -147,3 +149,18 @@ def test_a_video_has_the_shape_that_a_player_shows(tmp_path, clean, turns, optio
 def test_a_variable_frame_rate_keeps_each_frames_time(tmp_path, clean, name):
     path = encode(tmp_path / name, [clean] * 5, "-vf setpts=N*N -vsync passthrough")
     assert [frame.capture_ns / 1e9 for frame in read_video(path)] == [0, 0.1, 0.4, 0.9, 1.6]
+
+
+def test_a_deep_tiff_with_alpha_is_read(tmp_path, clean):
+    deep = clean.astype(np.uint16) * 257
+    tifffile.imwrite(tmp_path / "a.tif", np.dstack([deep] * 3 + [deep // 2]), photometric="rgb")
+    assert_same(read_image(tmp_path / "a.tif"), clean)
+
+
+@pytest.mark.parametrize("layout", ["miniswhite", "rgb"])
+def test_a_deep_tiff_that_opencv_would_jumble_is_refused(tmp_path, clean, layout):
+    deep = clean.astype(np.uint16) * 257
+    planes = np.stack([deep] * 3) if layout == "rgb" else ~deep
+    tifffile.imwrite(tmp_path / "a.tif", planes, photometric=layout, planarconfig="separate")
+    with pytest.raises(InputError, match="save it as PNG"):
+        read_image(tmp_path / "a.tif")
