@@ -130,21 +130,15 @@ class Tracker:
         """What each search finds, the cheapest first, so that a find spares the dearer ones."""
         smallest = self._finder.min_size(picture)
         if held:
-            yield from self._search_seat(picture, held.placement)
+            sizes = [max(smallest, share * held.placement.size) for share in (0.85, 0.85 * _STEP)]
+            yield from self._finder.search(picture, sizes, _around(held.placement, 1.1))
         self._rival_due_s = time_s + _RIVAL_SEARCH_S
         yield from self._finder.search(picture, _from(next(self._quick_starts) * smallest, picture))
-        home = self._home
-        is_small = home and home.size < min(_QUICK_STARTS) * smallest
-        if home and is_small and not (held and held.placement.same_face(home)):
-            yield from self._search_seat(picture, home)
         if time_s >= self._full_due_s:
             self._full_due_s = time_s + _FULL_SEARCH_S
             yield from self._finder.search(picture, [share * smallest for share in _SMALL_SIZES])
-
-    def _search_seat(self, picture: Grey, seat: Placement) -> list[Face]:
-        smallest = self._finder.min_size(picture)
-        sizes = [max(smallest, share * seat.size) for share in (0.85, 0.85 * _STEP)]
-        return self._finder.search(picture, sizes, _around(seat, 1.1))
+        elif (home := self._home) and home.size < min(_QUICK_STARTS) * smallest:
+            yield from self._finder.search(picture, [max(smallest, home.size)], _around(home, 1))
 
     def _rival(self, picture: Grey, face: Face, time_s: float) -> Face | None:
         """A larger face than the one followed. Only large ones matter, so the search is coarse."""
