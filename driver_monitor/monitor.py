@@ -60,12 +60,15 @@ class Monitor:
     def process(self, frame: Grey, capture_ns: int) -> DriverState:
         """The state at the next frame of a stream: uint8, shape (height, width).
 
-        A frame of another size, or from an earlier time, interrupts the stream, and the face is
-        searched for again.
+        A frame of another size, or from an earlier time, interrupts the stream. Unless the time is
+        only a little earlier, the face is searched for again.
         """
         frame = self._upright(frame)
-        if frame.shape != self._last_shape or capture_ns < self._last_ns:
+        back_s = (self._last_ns - capture_ns) / 1e9
+        if frame.shape != self._last_shape or back_s > self._settings.stream.max_gap_s:
             self._restart(frame.shape)
+        elif back_s > 0:
+            self._restart_timers()
         self._last_ns = capture_ns
         followed = self._tracker.faces_followed
         face = self._tracker.update(frame, capture_ns / 1e9)
@@ -92,11 +95,14 @@ class Monitor:
         return self._orientation.upright(frame)
 
     def _restart(self, shape: tuple[int, ...]) -> None:
-        emotion = self._settings.emotion
         self._tracker = Tracker(self._finder, self._settings.face.hold_s)
+        self._last_shape, self._last_ns = shape, 0
+        self._restart_timers()
+
+    def _restart_timers(self) -> None:
+        emotion = self._settings.emotion
         self._smoother = EmotionSmoother(emotion.smoothing_s, emotion.switch_margin)
         self._blockage = Blockage()
-        self._last_shape, self._last_ns = shape, 0
         self.interrupt()
 
     def _state(self, face: Face | None, frame: Grey, capture_ns: int) -> DriverState:

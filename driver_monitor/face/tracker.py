@@ -26,7 +26,8 @@ _QUICK_STARTS = (1.1 * _STEP**1.5, 1.1 * _STEP**2)
 _RIVAL_SEARCH_S = 1.5
 _RIVAL_SIZE = 1.12  # How much larger another face must be to be taken for the driver.
 _HOME_PULL = 0.15  # At each search, so that the usual place follows the driver within about 10 s.
-_SLUMP_REACH, _SLUMP_SIZE = 1.5, 0.8  # In widths of the face, as it was last seen.
+_SLUMP_REACH = 1.5  # In widths of the face, as it was last seen.
+_LIKE_SIZE = 0.8
 _DETECTOR_REACH = 1.15  # Weak candidates come from faces this much smaller than were asked for.
 
 
@@ -39,7 +40,8 @@ class Tracker:
         self._hold_s = hold_s
         self._last: Face | None = None  # The driver, as last seen.
         self._home: Placement | None = None  # Where the driver usually is.
-        self._seen_s = -math.inf
+        self._seen_s = self._now_s = -math.inf
+        self._rewound_s = 0.0
         self._tracking = False
         self._quick_due_s = self._full_due_s = self._rival_due_s = -math.inf
         self._check_due_s = -math.inf
@@ -50,7 +52,9 @@ class Tracker:
         self._displaced: Placement | None = None
 
     def update(self, picture: Grey, time_s: float) -> Face | None:
-        """The driver's face in the next frame."""
+        """The driver's face in the next frame. An earlier time counts as no time at all."""
+        self._rewound_s = max(self._rewound_s, self._now_s - time_s)
+        self._now_s = time_s = time_s + self._rewound_s
         face = self._follow(picture, self._last, time_s) if self._last and self._tracking else None
         searched, last = face is None or time_s >= self._rival_due_s, self._last
         if face is None:
@@ -74,13 +78,10 @@ class Tracker:
             return True
         if self._tracking:
             return False
-        if self._home and _in_seat(found, self._home):
-            return True
-        return (
-            abs(found.centre - seen.centre) < _SLUMP_REACH * seen.size
-            and _SLUMP_SIZE < found.size / seen.size < 1 / _SLUMP_SIZE
-            and self._earlier_self(face) is None
-        )
+        if not (_alike(found, seen, _SLUMP_REACH) or _alike(found, self._home or seen, 1)):
+            return False
+        other = self._earlier_self(face)
+        return other is None or other.placement.size < _LIKE_SIZE * found.size
 
     def _change_person(self, before: Face, after: Face) -> None:
         self.faces_followed += 1
@@ -156,9 +157,11 @@ class Tracker:
         return rivals[0] if time_s - self._leaning_since_s >= self._hold_s else None
 
     def _was_passenger(self, rival: Face) -> bool:
-        """Whether the rival was a smaller face at the last search, and so has only leaned in."""
-        before = self._earlier_self(rival)
-        return bool(before and self._earlier and not self._outranks(before, self._earlier[1]))
+        """Whether the rival was no clearly larger face at the last search, and so has leaned in."""
+        if self._earlier is None or (before := self._earlier_self(rival)) is None:
+            return False
+        # A face that was passed over at the margin may measure just over it this time.
+        return not self._outranks(before, self._earlier[1], _RIVAL_SIZE**2)
 
     def _earlier_self(self, face: Face) -> Face | None:
         """Whoever was near this face at the last search, apart from the driver."""
@@ -170,9 +173,9 @@ class Tracker:
         centre = face.placement.centre
         return min(others, key=lambda other: abs(other.placement.centre - centre), default=None)
 
-    def _outranks(self, face: Face, driver: Face) -> bool:
+    def _outranks(self, face: Face, driver: Face, margin: float = _RIVAL_SIZE) -> bool:
         """Someone who lost the seat gets it back without the margin that it takes to win it."""
-        margin = 1 if self._has_returned(face) else _RIVAL_SIZE
+        margin = 1 if self._has_returned(face) else margin
         return unturned_size(face.landmarks) >= margin * unturned_size(driver.landmarks)
 
     def _has_returned(self, face: Face) -> bool:
@@ -190,6 +193,11 @@ def _towards(home: Placement, now: Placement) -> Placement:
 def _around(placement: Placement, widths: float) -> Area:
     x, y = placement.centre.real, placement.centre.imag
     return Area(x, y, x, y).grown(widths * placement.size)
+
+
+def _alike(found: Placement, known: Placement, widths: float) -> bool:
+    is_near = abs(found.centre - known.centre) < widths * known.size
+    return is_near and _LIKE_SIZE < found.size / known.size < 1 / _LIKE_SIZE
 
 
 def _in_seat(found: Placement, seat: Placement) -> bool:

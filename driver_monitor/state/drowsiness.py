@@ -10,6 +10,7 @@ _ASLEEP: tuple[DrowsinessLevel, ...] = ("microsleep", "sleep", "unresponsive")
 _RELEASE = 0.75  # A yawn and a high PERCLOS each end at this share of the value that starts them.
 _YAWN_BREAK_S = 0.1  # Shorter than the gap between two syllables.
 _PLAIN_LAUGHTER = 0.25
+_LONGEST_LAUGH_S = 10.0  # Eyes that stay shut for longer belong to a sleeper who seems to smile.
 _EXCUSE_S = 0.3  # One misread mouth must not put off an alarm.
 
 
@@ -50,7 +51,8 @@ class DrowsinessWatch:
         self._read.add(step_s, self._doze.holds is not None)
         ended_s = self._closure.update(step_s, closed)
         self.blinks.add(step_s, ended_s > 0 and not reached(ended_s, settings.microsleep_s))
-        self._doze.update(step_s, closed and eyes != "laughing")
+        laughing = eyes == "laughing" and not reached(self._closure.length_s, _LONGEST_LAUGH_S)
+        self._doze.update(step_s, closed and not laughing)
         self._follow_mouth(step_s, measures)
         if self._doze.holds:
             self._deepen()

@@ -134,6 +134,20 @@ def test_a_passenger_as_near_as_a_slump_is_not_taken_for_the_driver(monitor):
     assert set(drive(monitor, (2, [driver, passenger]), (2, [passenger]))[1]) == {None}
 
 
+@pytest.mark.parametrize("behind", [(230, 200, 120), (300, 200, 90)])
+def test_a_face_behind_the_drivers_usual_place_is_not_taken_for_the_driver(monitor, behind):
+    slump = [(1 / 30, [behind, (320 + 6 * step, 240 + 3 * step, 160)]) for step in range(30)]
+    followed = drive(monitor, (2, [(320, 240, 160)]), *slump, (2, [behind]))
+    assert all_on((494,), followed[-2])
+    assert set(followed[-1]) == {None}
+
+
+def test_a_slightly_earlier_time_does_not_hand_the_seat_to_the_passenger(monitor):
+    drive(monitor, (1, [DRIVER, PASSENGER]), (1, [PASSENGER]))
+    states = [monitor.process(scene(PASSENGER), index * FRAME_NS) for index in range(56, 90)]
+    assert {state.status for state in states} == {"no_face"}
+
+
 def test_a_face_that_leaves_is_gone_in_the_next_frame(monitor):
     assert set(drive(monitor, (1, [DRIVER]), (2, []))[1]) == {None}
 

@@ -155,6 +155,12 @@ def test_laughing_with_shut_eyes_is_not_sleep_and_clears_no_alarm(drive):
     assert set(onsets(drive.show(2, laughing), "drowsiness")) == {"microsleep"}
 
 
+def test_no_laugh_excuses_shut_eyes_for_ever(drive):
+    laughing = face(look=EyeLook(7.0), lids=0.05, lips=0.2, width=1.05)
+    levels = onsets(drive.show(17, laughing), "drowsiness")
+    assert levels == pytest.approx({"alert": 0, "sleep": 13, "unresponsive": 16})
+
+
 def test_a_grin_only_puts_off_the_alarm_for_firmly_closed_eyes(drive):
     smiling = face(look=CLOSED_LOOK, lids=0.05, lips=0.1, width=0.97)
     assert onsets(drive.show(4, smiling), "drowsiness") == pytest.approx({"alert": 0, "sleep": 3})
