@@ -16,8 +16,10 @@ from driver_monitor.errors import InputError
 IMAGE_SUFFIXES = {
     ".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp",
 }  # fmt: skip
-# A dot is a decimal point in a Unix time, and in a name that is nothing but a number.
-_NUMBER = re.compile(r"([0-9]{9,}\.[0-9]+|(?<=/)[0-9]+\.[0-9]+(?=\.[a-z])|[0-9]+)")
+# A dot is a decimal point in a Unix time, and in a name that is nothing but a number. But only a
+# counter has both ".1" and ".10": decimals that end in 0 have one length, and sort right anyway.
+_WHOLE, _TENS = re.compile(r"([0-9]+)"), re.compile(r"[0-9]\.[0-9]+0(?![0-9])")
+_DECIMAL = re.compile(r"([0-9]{9,}\.[0-9]+|(?<=/)[0-9]+\.[0-9]+(?=\.[a-z])|[0-9]+)")
 
 
 def is_image(path: Path) -> bool:
@@ -46,15 +48,16 @@ def find_files(folder: Path, suffixes: set[str]) -> list[Path]:
     if not found:
         endings = ", ".join(sorted(suffixes))
         raise InputError(f"{folder} holds no images: give a folder of files that end in {endings}")
-    return sorted(found, key=_natural_order)
+    number = _WHOLE if any(_TENS.search(path.name) for path in found) else _DECIMAL
+    return sorted(found, key=lambda path: _natural_order(path, number))
 
 
 def _refuse_folder(error: OSError) -> None:
     raise InputError(f"cannot read {error.filename} ({error.strerror}): check the path")
 
 
-def _natural_order(path: Path) -> list[str | Decimal]:
-    pieces = _NUMBER.split(f"/{path}".lower())
+def _natural_order(path: Path, number: re.Pattern[str]) -> list[str | Decimal]:
+    pieces = number.split(f"/{path}".lower())
     return [Decimal(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
@@ -86,7 +89,7 @@ def read_image(path: Path) -> Grey:
 def _agrees_with_8_bits(deep: NDArray[Any], data: bytes) -> bool:
     """OpenCV reads every layout of TIFF at 8 bits, but jumbles some at 16. Alpha only darkens."""
     plain = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE)
-    return plain is None or cv2.mean(cv2.subtract(plain, to_8_bits(deep, 16)))[0] < 2
+    return plain is None or bool(np.mean(cv2.subtract(plain, to_8_bits(deep, 16)) > 1) < 0.01)
 
 
 def bits_used(deep: NDArray[Any], hot_share: float = 0.001) -> int:

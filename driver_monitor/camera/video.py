@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from driver_monitor.camera.frame import Frame
 from driver_monitor.camera.images import bits_used, to_8_bits
 from driver_monitor.errors import InputError
 
-_RAW_SUFFIXES = {".264", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg"}
+_RAW_SUFFIXES = {".264", ".265", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg"}
 VIDEO_SUFFIXES = _RAW_SUFFIXES | {
     ".3gp", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg",
     ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv", ".y4m",
@@ -35,8 +36,10 @@ class VideoLength(NamedTuple):
 
 
 def is_raw_stream(path: Path) -> bool:
-    """Whether the name is that of bare frames. OpenCV gives 25 a second for all of those."""
-    return path.suffix.lower() in _RAW_SUFFIXES
+    """Whether it holds bare frames, for which OpenCV gives 25 a second whatever their rate."""
+    with suppress(InputError):  # Reading it names the cause.
+        return path.suffix.lower() in _RAW_SUFFIXES and not video_length(path).frames
+    return False
 
 
 def video_length(path: Path) -> VideoLength:

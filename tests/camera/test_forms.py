@@ -157,9 +157,9 @@ def test_a_deep_tiff_with_alpha_is_read(tmp_path, clean):
     assert_same(read_image(tmp_path / "a.tif"), clean)
 
 
-@pytest.mark.parametrize("layout", ["miniswhite", "rgb"])
-def test_a_deep_tiff_that_opencv_would_jumble_is_refused(tmp_path, clean, layout):
-    deep = clean.astype(np.uint16) * 257
+@pytest.mark.parametrize(("layout", "gain"), [("miniswhite", 257), ("rgb", 257), ("rgb", 4)])
+def test_a_deep_tiff_that_opencv_would_jumble_is_refused(tmp_path, clean, layout, gain):
+    deep = clean.astype(np.uint16) * gain
     planes = np.stack([deep] * 3) if layout == "rgb" else ~deep
     tifffile.imwrite(tmp_path / "a.tif", planes, photometric=layout, planarconfig="separate")
     with pytest.raises(InputError, match="save it as PNG"):

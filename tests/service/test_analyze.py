@@ -76,6 +76,12 @@ def test_a_raw_stream_is_timed_by_the_rate_that_is_given(tmp_path, flags, fps):
     assert (result.returncode, "give --fps" in result.stderr) == (0, not flags)
 
 
+def test_a_video_that_is_only_named_like_a_raw_stream_keeps_its_times(tmp_path):
+    clip = write_video(tmp_path / "a.mp4", [scene()] * 3, 10).rename(tmp_path / "a.h264")
+    lines, result = analyze(clip)
+    assert ([line["capture_ns"] for line in lines], result.stderr) == ([0, 10**8, 2 * 10**8], "")
+
+
 def test_a_users_own_folder_may_be_called_demo(tmp_path):
     write_image(tmp_path / "demo/1.png", scene())
     result = command("analyze", "./demo/", "--output", "-", cwd=tmp_path)
