@@ -76,7 +76,7 @@ class Tracker:
         found, seen = face.placement, last.placement
         if _in_seat(found, seen):
             return True
-        if self._tracking:
+        if self._tracking or face.quality < _DOUBT_QUALITY:  # A doubtful fit may be far too large.
             return False
         if not (_alike(found, seen, _SLUMP_REACH) or _alike(found, self._home or seen, 1)):
             return False

@@ -151,6 +151,7 @@ def test_laughing_with_shut_eyes_is_not_sleep_and_clears_no_alarm(drive):
     laughing = face(look=EyeLook(7.0), lids=0.05, lips=0.2, width=1.05)
     assert set(onsets(drive.show(10, laughing), "drowsiness")) == {"alert"}
     assert (drive.now.eyes.state, drive.now.eyes.perclos) == ("closed", 0)
+    drive.show(0.5, face())
     drive.show(1.5, SHUT)
     assert set(onsets(drive.show(2, laughing), "drowsiness")) == {"microsleep"}
 
