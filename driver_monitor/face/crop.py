@@ -35,8 +35,16 @@ class Crop:
     @cached_property
     def sharpness(self) -> float:
         """The face's fine detail as a share of its coarse detail. Uneven light has neither."""
+        return self._detail((7, 7), (25, 25))
+
+    @property
+    def vertical_sharpness(self) -> float:
+        """The same from top to bottom alone, which is the way that a rough road smears a face."""
+        return self._detail((1, 7), (1, 25))
+
+    def _detail(self, *kernels: tuple[int, int]) -> float:
         face = self.pixels[_INNER_FACE]
-        fine, coarse = (cv2.norm(face, cv2.blur(face, (side, side))) for side in (7, 25))
+        fine, coarse = (cv2.norm(face, cv2.blur(face, kernel)) for kernel in kernels)
         return fine / (coarse + 1)
 
     def to_picture(self, points: Points) -> Points:

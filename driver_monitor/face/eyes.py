@@ -12,6 +12,8 @@ EYE_SPAN = 0.24  # A patch's side, in face widths.
 
 _ONE_EYE_DEG = 35.0  # From about here, the nose gets in the way of the far eye.
 _CLEAR_OF_HIDDEN = 1.0  # In log-odds. An eye that may as well be hidden is not called closed.
+# Smeared lashes look like a narrow open eye. These were chosen on validation faces.
+_DOUBTFUL, _SMEARED = (-3.0, 1.0), 0.23
 
 
 class EyeLook(NamedTuple):
@@ -29,12 +31,14 @@ def eye_patch(crop: Crop, eye: complex, axis: complex, side_px: int = EYE_PX) ->
 
 
 def look_at(network: EyeNetwork, face: Face, measures: Measures, yaw_deg: float) -> EyeLook | None:
-    """What the eyes look like, or None if they are hidden. `yaw_deg` is from the line of sight."""
+    """What the eyes look like, or None if that is unknown. `yaw_deg` is from the line of sight."""
     axis = face.placement.axis
     logits = network([eye_patch(face.crop, eye, axis) for eye in measures[:2]])
     if abs(yaw_deg) > _ONE_EYE_DEG:
         del logits[yaw_deg > 0]
-    return combine(logits)
+    look = combine(logits)
+    doubtful = look and _DOUBTFUL[0] < look.closed_log_odds < _DOUBTFUL[1]
+    return None if doubtful and face.crop.vertical_sharpness < _SMEARED else look
 
 
 def combine(logits: list[list[float]]) -> EyeLook | None:

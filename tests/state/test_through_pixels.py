@@ -143,6 +143,17 @@ def test_unseen_faces_eyes_are_read(unseen):
     assert accuracy(answer_faces(data, Settings(emotion={"enabled": False}))) >= 0.95
 
 
+def test_a_rough_road_seldom_opens_a_sleepers_eyes(unseen, monitor):
+    opened = 0
+    sleepers = [
+        path for path in unseen["closed"][:100] if monitor.process_still(read_image(path)).face
+    ]
+    for path in sleepers:
+        eyes = monitor.process_still(cv2.blur(face_in_frame(path), (1, 13))).eyes
+        opened += eyes is not None and eyes.state == "open"
+    assert opened <= 0.08 * len(sleepers)
+
+
 def test_unseen_drivers_who_laugh_and_scowl_are_awake(unseen, monitor):
     closed = []
     for name, frames in recordings(unseen["awake"]):
