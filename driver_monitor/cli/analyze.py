@@ -68,7 +68,6 @@ def analyze(
     """Read each frame of videos, images and folders, as fast as it goes."""
     use_one_thread()
     from driver_monitor.camera.sources import DEMO_CLIP
-    from driver_monitor.camera.video import is_raw_stream
     from driver_monitor.config import load_settings
     from driver_monitor.messages.stamper import Stamper
     from driver_monitor.service.batch import as_recordings, list_files
@@ -97,7 +96,7 @@ def analyze(
     files = list_files([DEMO_CLIP if name == "demo" else Path(name) for name in inputs], warn)
     outputs.check([*files, config] if config else files)
     recordings = as_recordings(files, fps, fps or settings.camera.fps)
-    if not fps and (raw := next(filter(is_raw_stream, files), None)):
+    if not fps and (raw := next((one.name for one in recordings if one.fps), None)):
         click.echo(
             f"driver-monitor: {raw} states no times, and is taken at {settings.camera.fps:g} "
             "frames a second: give --fps if it has another rate",

@@ -54,7 +54,6 @@ class Network:
             self._triplets = np.array(self.metadata.get("triplets", []), np.intp)
             names = [wanted.name for wanted in self._session.get_inputs()]
             self._inputs = {name: LANDMARK_INPUTS[name] for name in names if name != "patch"}
-            self._outputs = [self._session.get_outputs()[0].name]
             shares = self.read(_AnyFace())
         except InputError:
             raise
@@ -65,7 +64,7 @@ class Network:
 
     def read(self, face: FaceView) -> Floats:
         """Each emotion's probability."""
-        shares: Floats = self._session.run(self._outputs, self._feed(face))[0][0].astype(np.float64)
+        shares: Floats = self._session.run(None, self._feed(face))[0][0].astype(np.float64)
         return shares / shares.sum()  # type: ignore[no-any-return]
 
     def profile(self, folder: Path) -> Path:

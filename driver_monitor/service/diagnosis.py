@@ -38,9 +38,8 @@ def diagnose(config: Path | None, flags: Mapping[str, object]) -> Iterator[Findi
         return
     yield Finding("ok", "settings", str(config or "the defaults"))
     of_service, source_named = config == SERVICE_SETTINGS, flags["source"] is not None
-    for subject, check in Checkup(
-        settings, of_service=of_service, source_named=source_named
-    ).checks():
+    checkup = Checkup(settings, of_service=of_service, source_named=source_named)
+    for subject, check in checkup.checks():
         yield _find(subject, check)
 
 
