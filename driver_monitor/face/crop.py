@@ -24,7 +24,7 @@ _MIN_CONTRAST = 2.0  # In grey levels. More gain than this would only amplify ro
 _Where = TypeVar("_Where", complex, Points)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Crop:
     """A face's pixels, with the placement that they came from and their contrast there."""
 

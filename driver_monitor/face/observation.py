@@ -8,7 +8,7 @@ from driver_monitor.face.eyes import EyeLook, look_at
 from driver_monitor.face.finder import Face
 from driver_monitor.face.measures import Measures
 from driver_monitor.face.pose import Pose, PoseModel, to_camera
-from driver_monitor.face.reliability import MIN_QUALITY
+from driver_monitor.face.reliability import MIN_LOG_ODDS
 
 
 class Observation(NamedTuple):
@@ -29,7 +29,7 @@ class Observer:
 
     def __call__(self, face: Face, *, readable: bool) -> Observation | None:
         """A face that is too dark, blurred or turned to read still has a pose."""
-        if face.quality < MIN_QUALITY:
+        if face.log_odds < MIN_LOG_ODDS:
             return None
         measures = Measures.of(face.landmarks)
         yaw_deg, pitch_deg = self._pose(face.landmarks, face.placement)

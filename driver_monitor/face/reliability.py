@@ -3,7 +3,7 @@
 from driver_monitor.face.finder import Face
 from driver_monitor.face.geometry import turn
 
-MIN_QUALITY = 0.5  # Below it, the landmarks more likely than not lie on something else.
+MIN_LOG_ODDS = 0.0  # Below it, the landmarks more likely than not lie on something else.
 _MIN_CONTRAST = 2.0  # In grey levels: a face that is all but black, or burnt out.
 _MIN_SHARPNESS = 0.19  # Reached at a blur of about a fortieth of the face's width.
 _MIN_SIZE_PX = 24
@@ -13,7 +13,7 @@ _MAX_TURN = 1.4  # About 60° of yaw.
 def is_readable(face: Face) -> bool:
     """False where pose, blur, darkness or size would make an expression a guess."""
     return (
-        face.quality >= MIN_QUALITY
+        face.log_odds >= MIN_LOG_ODDS
         and face.checked.contrast >= _MIN_CONTRAST
         and face.checked.sharpness >= _MIN_SHARPNESS
         and face.placement.size >= _MIN_SIZE_PX

@@ -8,9 +8,9 @@ from driver_monitor.arrays import Grey
 from driver_monitor.face.detector import Area, ladder
 from driver_monitor.face.finder import CLEAR_LOG_ODDS, Face, Finder
 from driver_monitor.face.geometry import Placement, unturned_size
+from driver_monitor.face.newcomer import may_have_newcomer
 
-_KEEP_QUALITY = 0.2
-_DOUBT_QUALITY = 0.8
+_KEEP_LOG_ODDS, _DOUBT_LOG_ODDS = math.log(0.2 / 0.8), math.log(0.8 / 0.2)
 _FAST_MOVE = 0.12  # In face widths a frame. Beyond it, a second fit is more exact.
 _MAX_REFITS = 2
 _JUMPS = (0.25, -0.25, 0.25j, -0.25j)
@@ -24,6 +24,7 @@ _STEP = 1.44
 _SMALL_SIZES = (1.1, 1.1 * _STEP)  # These are multiples of the smallest face.
 _QUICK_STARTS = (1.1 * _STEP**1.5, 1.1 * _STEP**2)
 _RIVAL_SEARCH_S = 1.5
+_UNCHANGED_SEARCH_S = 6.0  # Where the picture has stayed the same since the search before last.
 _RIVAL_SIZE = 1.12  # How much larger another face must be to be taken for the driver.
 _HOME_PULL = 0.15  # At each search, so that the usual place follows the driver within about 10 s.
 _SLUMP_REACH = 1.5  # In widths of the face, as it was last seen.
@@ -44,7 +45,7 @@ class Tracker:
         self._rewound_s = 0.0
         self._tracking = False
         self._quick_due_s = self._full_due_s = self._rival_due_s = -math.inf
-        self._check_due_s = -math.inf
+        self._check_due_s = self._unchanged_due_s = -math.inf
         self._quick_starts = cycle(_QUICK_STARTS)
         # The frame of the last search, and its driver.
         self._earlier: tuple[Grey, Face] | None = None
@@ -56,16 +57,20 @@ class Tracker:
         self._rewound_s = max(self._rewound_s, self._now_s - time_s)
         self._now_s = time_s = time_s + self._rewound_s
         face = self._follow(picture, self._last, time_s) if self._last and self._tracking else None
-        searched, last = face is None or time_s >= self._rival_due_s, self._last
+        searched = due = face is None or time_s >= self._rival_due_s
+        last = self._last
         if face is None:
             face = self._find(picture, time_s)
-        elif searched:
-            face = self._rival(picture, face, time_s) or face
+        elif due:
+            self._rival_due_s = time_s + _RIVAL_SEARCH_S
+            if searched := self._may_have_rival(picture, face, time_s):
+                face = self._rival(picture, face, time_s) or face
         if face:
             if last and not self._is_driver(face, last):
                 self._change_person(last, face)
             if searched:
                 self._earlier = picture.copy(), face
+            if due:
                 self._home = _towards(self._home or face.placement, face.placement)
             self._last, self._seen_s = face, time_s
         self._tracking = face is not None
@@ -76,7 +81,8 @@ class Tracker:
         found, seen = face.placement, last.placement
         if _in_seat(found, seen):
             return True
-        if self._tracking or face.quality < _DOUBT_QUALITY:  # A doubtful fit may be far too large.
+        # A doubtful fit may be far too large.
+        if self._tracking or face.log_odds < _DOUBT_LOG_ODDS:
             return False
         if not (_alike(found, seen, _SLUMP_REACH) or _alike(found, self._home or seen, 1)):
             return False
@@ -95,16 +101,16 @@ class Tracker:
         if face.checked is not last.checked:
             self._check_due_s = time_s + _CHECK_S
         face = self._refined(picture, face, last.placement)
-        if face.quality < _KEEP_QUALITY:
+        if face.log_odds < _KEEP_LOG_ODDS:
             face = self._jumped(picture, last.placement) or face
         in_region = self._finder.region(picture).holds(face.placement.centre)
-        return face if face.quality >= _KEEP_QUALITY and in_region else None
+        return face if face.log_odds >= _KEEP_LOG_ODDS and in_region else None
 
     def _refined(self, picture: Grey, face: Face, start: Placement) -> Face:
         """Fit again while the fit is doubtful, or far from where it started."""
         for _ in range(_MAX_REFITS):
             moved = abs(face.placement.centre - start.centre) / start.size
-            if moved <= _FAST_MOVE and face.quality >= _DOUBT_QUALITY:
+            if moved <= _FAST_MOVE and face.log_odds >= _DOUBT_LOG_ODDS:
                 break
             face, start = self._finder.fit(picture, face.placement), face.placement
         return face
@@ -120,7 +126,7 @@ class Tracker:
         """Search, if it is time to."""
         if time_s < self._quick_due_s:
             return None
-        self._quick_due_s = time_s + _QUICK_SEARCH_S
+        self._quick_due_s, self._unchanged_due_s = time_s + _QUICK_SEARCH_S, time_s
         held = self._last if time_s - self._seen_s <= self._hold_s else None
         for face in self._searches(picture, time_s, held):
             if held is None or self._outranks(face, held) or self._is_driver(face, held):
@@ -141,9 +147,16 @@ class Tracker:
         elif (home := self._home) and home.size < min(_QUICK_STARTS) * smallest:
             yield from self._finder.search(picture, [max(smallest, home.size)], _around(home, 1))
 
+    def _may_have_rival(self, picture: Grey, face: Face, time_s: float) -> bool:
+        """A change is searched twice, since someone who is still moving is easily missed."""
+        changed = self._earlier is None or may_have_newcomer(*self._earlier, picture, face)
+        if changed or self._leaning_since_s is not None or time_s >= self._unchanged_due_s:
+            self._unchanged_due_s = time_s + (0 if changed else _UNCHANGED_SEARCH_S)
+            return True
+        return False
+
     def _rival(self, picture: Grey, face: Face, time_s: float) -> Face | None:
         """A larger face than the one followed. Only large ones matter, so the search is coarse."""
-        self._rival_due_s = time_s + _RIVAL_SEARCH_S
         wanted = (1 if self._displaced else _RIVAL_SIZE) * unturned_size(face.landmarks)
         size = max(_DETECTOR_REACH * wanted, self._finder.min_size(picture))
         rivals = self._finder.search(picture, _from(size, picture), skip=face.placement)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from driver_monitor import Monitor, Settings
@@ -35,6 +36,40 @@ def test_a_passenger_who_was_seen_first_gives_way_to_the_driver(monitor):
     )
     assert all_on(PASSENGER, alone[-3:])
     assert all_on(DRIVER, together)
+
+
+@pytest.mark.parametrize("light", [1, 0.15])
+@pytest.mark.parametrize("alone_s", [4.6, 6.1, 7.6])
+def test_a_driver_who_enters_a_still_cabin_is_followed_at_the_next_search(monitor, alone_s, light):
+    alone, both = (
+        (light * scene(*faces)).astype(np.uint8) for faces in ([PASSENGER], [DRIVER, PASSENGER])
+    )
+    for index, frame in enumerate([alone] * round(30 * alone_s) + [both] * 47):
+        state = monitor.process(frame, index * FRAME_NS)
+    assert all_on(DRIVER, [centre(state)[0]])
+
+
+def test_a_still_cabin_is_seldom_searched_though_the_driver_moves(monitor, monkeypatch):
+    drive(monitor, (2, [DRIVER]))
+    searches, detect = [], Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *call: searches.append(call) or detect(*call))
+    rng = np.random.default_rng(0)
+    for index in range(60, 360, 3):
+        frame = scene((DRIVER[0] + 10 * np.sin(index / 20), *DRIVER[1:]))
+        noisy = np.clip(frame + rng.normal(0, 4, frame.shape), 0, 255).astype(np.uint8)
+        assert monitor.process(noisy, index * FRAME_NS).status == "ok"
+    assert len(searches) == 1
+
+
+def test_a_driver_whom_the_searches_missed_is_found_in_a_still_cabin(monitor, monkeypatch):
+    drive(monitor, (1, [PASSENGER]))
+    both = scene(DRIVER, PASSENGER)
+    monkeypatch.setattr(Detector, "__call__", lambda *_: [])
+    for index in range(30, 300):
+        if index == 120:
+            monkeypatch.undo()
+        state = monitor.process(both, index * FRAME_NS)
+    assert all_on(DRIVER, [centre(state)[0]])
 
 
 def test_a_driver_who_looks_back_is_not_replaced_by_the_passenger(monitor):
