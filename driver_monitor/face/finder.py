@@ -1,8 +1,8 @@
 """Finds and fits faces in a single picture. It remembers nothing."""
 
 import math
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,11 @@ _CROP_STARTS = [
 _POLISH_STARTS = [(0.025, 1.05), (-0.025, 0.95), (0.025j, 1 - 0.05j), (-0.025j, 1 + 0.05j)]
 _MAX_CANDIDATES = 8
 _ROLLS = (1, 0.9 + 0.43j, 0.9 - 0.43j)  # The likeliest candidate is also tried tilted either way.
+_ANY_STARTS = [
+    (complex(x, y), scale * roll)
+    for x, y, scale, roll in product((-0.25, 0, 0.25), (-0.2, 0, 0.2), (0.55, 0.85), _ROLLS)
+]
+_SQUARE = 1.25  # A longer picture is more likely a camera's whole frame than a crop.
 _STILL_STEP, _COARSE_RUNG = 2**0.25, 4
 _SETTLING_FITS, _AVERAGED_FITS = 5, 3
 
@@ -171,16 +176,25 @@ class Finder:
 
     def in_crop(self, picture: Grey) -> Face:
         """The best fit in a picture that is cut tightly around a face, with no detector."""
-        height, width = picture.shape
-        centre, size = complex(0.5 * width, 0.54 * height), 0.85 * min(height, width)
         fits = []
-        for shift, axis in _CROP_STARTS:
-            fits.append(
-                self.settle(picture, Placement(centre + shift * size, complex(axis * size)))
-            )
+        for start in self._crop_starts(picture):
+            fits.append(self.settle(picture, start))
             if fits[-1].log_odds > CLEAR_LOG_ODDS:
                 break
         return max(fits, key=lambda face: face.log_odds)
+
+    def _crop_starts(self, picture: Grey) -> Iterator[Placement]:
+        """The usual places, and then the likeliest of a grid, for a face that is cut askew."""
+        height, width = picture.shape
+        centre, size = complex(0.5 * width, 0.54 * height), 0.85 * min(height, width)
+        usual, others = (
+            (Placement(centre + shift * size, complex(axis * size)) for shift, axis in starts)
+            for starts in (_CROP_STARTS, _ANY_STARTS)
+        )
+        yield from usual
+        if max(height, width) <= _SQUARE * min(height, width):
+            fits = sorted((self.fit(picture, at) for at in others), key=lambda fit: -fit.log_odds)
+            yield from (fit.placement for fit in fits[:_MAX_CANDIDATES])
 
     def _face_at(self, picture: Grey, found: Candidate, rolls: Sequence[complex]) -> Face | None:
         """The first face that is confirmed, with the candidate tilted by each roll in turn."""
