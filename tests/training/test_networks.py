@@ -12,6 +12,7 @@ from driver_monitor.expression.network import LANDMARK_INPUTS, Network
 from driver_monitor.training.classifiers import load_recipe
 from driver_monitor.training.cnn.export import export
 from driver_monitor.training.cnn.fitting import pretrain, train
+from driver_monitor.training.cnn.muon import Muon
 from driver_monitor.training.cnn.svm import Svm
 
 QUICK = ["min_steps=60", "batch=32", "draws=1000", "rate=0.002", "epochs=1"]
@@ -55,6 +56,21 @@ def test_the_svms_layers_give_scikit_learns_decisions(kernel):
     svm = Svm(features[:200], labels[:200], kernel, 1.0)
     expected = svm.fitted.decision_function(features[200:])
     assert svm(torch.tensor(features[200:])).numpy() == pytest.approx(expected, abs=1e-3)
+
+
+def test_muon_moves_a_convolution_as_torchs_own_moves_its_matrix():
+    torch.manual_seed(0)
+    ours = torch.zeros(8, 4, 3, 3).to(memory_format=torch.channels_last) + torch.randn(8, 4, 3, 3)
+    start, theirs = ours.flatten(1).clone(), ours.flatten(1).clone()
+    muon = Muon([ours], decay=0.5)
+    reference = torch.optim.Muon([theirs], 0.1, 0.5, adjust_lr_fn="match_rms_adamw")
+    for _ in range(3):
+        ours.grad = torch.randn_like(ours)
+        theirs.grad = ours.grad.flatten(1)
+        muon.step(0.1)
+        reference.step()
+    assert (ours.flatten(1) - start).abs().max() > 0.3
+    assert ours.flatten(1).numpy() == pytest.approx(theirs.numpy(), abs=0.005)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU adds in no fixed order")
