@@ -20,6 +20,7 @@ _INNER_FACE = (slice(52, 134), slice(56, 136))
 _FINE_SOURCE = 1.25
 _MEAN, _CONTRAST = 128.0, 40.0
 _MIN_CONTRAST = 2.0  # In grey levels. More gain than this would only amplify rounding.
+_WHITE = 250
 
 _Where = TypeVar("_Where", complex, Points)
 
@@ -31,6 +32,7 @@ class Crop:
     pixels: Grey
     placement: Placement
     contrast: float
+    white: float  # From this level on, a pixel was burnt out in the picture. It may be over 255.
 
     @cached_property
     def sharpness(self) -> float:
@@ -88,8 +90,9 @@ def cut(picture: Grey, placement: Placement) -> Crop:
     # The predictor compares pixel differences with fixed thresholds, so a dark face needs gain.
     mean, contrast = map(np.ndarray.item, cv2.meanStdDev(pixels[_INNER_FACE]))
     gain = _CONTRAST / max(contrast, _MIN_CONTRAST)
-    pixels = cv2.addWeighted(pixels, gain, pixels, 0.0, _MEAN - gain * mean)
-    return Crop(cv2.blur(pixels, (3, 3)), placement, contrast)
+    offset = _MEAN - gain * mean
+    pixels = cv2.addWeighted(pixels, gain, pixels, 0.0, offset)
+    return Crop(cv2.blur(pixels, (3, 3)), placement, contrast, gain * _WHITE + offset)
 
 
 def _span(middle: float, reach: float, length: int) -> slice:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from driver_monitor.arrays import Grey
 from driver_monitor.face.crop import BOX_PX, Crop, resample
 from driver_monitor.face.eye_network import EYE_PX, EyeNetwork
@@ -12,8 +14,10 @@ EYE_SPAN = 0.24  # A patch's side, in face widths.
 
 _ONE_EYE_DEG = 35.0  # From about here, the nose gets in the way of the far eye.
 _CLEAR_OF_HIDDEN = 1.0  # In log-odds. An eye that may as well be hidden is not called closed.
-# Smeared lashes look like a narrow open eye. These were chosen on validation faces.
-_DOUBTFUL, _SMEARED = (-3.0, 1.0), 0.23
+# Smeared lashes look like a narrow open eye, and burnt-out lids like either. Each limit holds
+# within its span of log-odds. These were chosen on validation faces.
+_SMEARED, _SMEARED_SPAN = 0.23, (-3.0, 1.0)
+_BURNT_SHARE, _BURNT_SPAN = 0.3, (-4.0, 4.0)
 
 
 class EyeLook(NamedTuple):
@@ -33,12 +37,20 @@ def eye_patch(crop: Crop, eye: complex, axis: complex, side_px: int = EYE_PX) ->
 def look_at(network: EyeNetwork, face: Face, measures: Measures, yaw_deg: float) -> EyeLook | None:
     """What the eyes look like, or None if that is unknown. `yaw_deg` is from the line of sight."""
     axis = face.placement.axis
-    logits = network([eye_patch(face.crop, eye, axis) for eye in measures[:2]])
+    patches = [eye_patch(face.crop, eye, axis) for eye in measures[:2]]
+    logits = network(patches)
     if abs(yaw_deg) > _ONE_EYE_DEG:
         del logits[yaw_deg > 0]
     look = combine(logits)
-    doubtful = look and _DOUBTFUL[0] < look.closed_log_odds < _DOUBTFUL[1]
-    return None if doubtful and face.crop.vertical_sharpness < _SMEARED else look
+    return None if look and _may_be_misread(look.closed_log_odds, face.crop, patches) else look
+
+
+def _may_be_misread(log_odds: float, crop: Crop, patches: list[Grey]) -> bool:
+    if _SMEARED_SPAN[0] < log_odds < _SMEARED_SPAN[1] and crop.vertical_sharpness < _SMEARED:
+        return True
+    if _BURNT_SPAN[0] < log_odds < _BURNT_SPAN[1] and crop.white < np.iinfo(np.uint8).max:
+        return bool(np.mean(np.greater_equal(patches, crop.white)) > _BURNT_SHARE)
+    return False
 
 
 def combine(logits: list[list[float]]) -> EyeLook | None:

@@ -154,6 +154,16 @@ def test_a_rough_road_seldom_opens_a_sleepers_eyes(unseen, monitor):
     assert opened <= 0.08 * len(sleepers)
 
 
+def test_low_sun_seldom_opens_or_closes_eyes(unseen, monitor):
+    misread = []
+    for truth in ("open", "closed"):
+        for picture in map(read_image, unseen[truth]):
+            burnt = cv2.convertScaleAbs(picture, alpha=330 / picture.mean())
+            eyes = monitor.process_still(burnt).eyes
+            misread.append(eyes is not None and eyes.state not in (truth, "unknown"))
+    assert np.mean(misread) <= 0.025
+
+
 def test_unseen_drivers_who_laugh_and_scowl_are_awake(unseen, monitor):
     closed = []
     for name, frames in recordings(unseen["awake"]):
