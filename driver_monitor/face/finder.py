@@ -39,7 +39,8 @@ _ANY_STARTS = [
     (complex(x, y), scale * roll)
     for x, y, scale, roll in product((-0.25, 0, 0.25), (-0.2, 0, 0.2), (0.55, 0.85), _ROLLS)
 ]
-_SQUARE = 1.25  # A longer picture is more likely a camera's whole frame than a crop.
+_KEPT_STARTS = 8
+_SQUARE = 1.2  # A longer picture is more likely a camera's whole frame than a crop.
 _STILL_STEP, _COARSE_RUNG = 2**0.25, 4
 _SETTLING_FITS, _AVERAGED_FITS = 5, 3
 
@@ -194,7 +195,7 @@ class Finder:
         yield from usual
         if max(height, width) <= _SQUARE * min(height, width):
             fits = sorted((self.fit(picture, at) for at in others), key=lambda fit: -fit.log_odds)
-            yield from (fit.placement for fit in fits[:_MAX_CANDIDATES])
+            yield from (fit.placement for fit in fits[:_KEPT_STARTS])
 
     def _face_at(self, picture: Grey, found: Candidate, rolls: Sequence[complex]) -> Face | None:
         """The first face that is confirmed, with the candidate tilted by each roll in turn."""

@@ -51,6 +51,7 @@ class Tracker:
         self._earlier: tuple[Grey, Face] | None = None
         self._leaning_since_s: float | None = None
         self._displaced: Placement | None = None
+        self._leaned_in = False  # Whether that is how the face that is followed took the seat.
 
     def update(self, picture: Grey, time_s: float) -> Face | None:
         """The driver's face in the next frame. An earlier time counts as no time at all."""
@@ -92,6 +93,7 @@ class Tracker:
     def _change_person(self, before: Face, after: Face) -> None:
         self.faces_followed += 1
         self._displaced = None if self._has_returned(after) else before.placement
+        self._leaned_in = self._leaning_since_s is not None
         self._home = self._leaning_since_s = None
 
     def _follow(self, picture: Grey, last: Face, time_s: float) -> Face | None:
@@ -149,7 +151,11 @@ class Tracker:
 
     def _may_have_rival(self, picture: Grey, face: Face, time_s: float) -> bool:
         """A change is searched twice, since someone who is still moving is easily missed."""
-        changed = self._earlier is None or may_have_newcomer(*self._earlier, picture, face)
+        changed = (
+            self._earlier is None
+            or self._earlier[1].placement.size > _RIVAL_SIZE * face.placement.size
+            or may_have_newcomer(*self._earlier, picture, face)
+        )
         if changed or self._leaning_since_s is not None or time_s >= self._unchanged_due_s:
             self._unchanged_due_s = time_s + (0 if changed else _UNCHANGED_SEARCH_S)
             return True
@@ -164,7 +170,8 @@ class Tracker:
             self._leaning_since_s = None
             return None
         if self._leaning_since_s is None:
-            if not self._was_passenger(rivals[0]):
+            regained = self._leaned_in and self._has_returned(rivals[0])
+            if regained or not self._was_passenger(rivals[0]):
                 return rivals[0]
             self._leaning_since_s = time_s
         return rivals[0] if time_s - self._leaning_since_s >= self._hold_s else None

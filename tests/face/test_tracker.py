@@ -93,6 +93,17 @@ def test_a_passenger_who_leans_towards_the_camera_is_not_followed(monitor, passe
         assert all_on(driver, followed)
 
 
+@pytest.mark.parametrize("lean_s", [9, 11, 13])
+def test_a_passenger_who_leaned_in_for_long_gives_way_on_sitting_back(monitor, lean_s):
+    driver, seated, leaning = (440, 250, 160), (150, 220, 130), (150, 220, 195)
+    back = [(1 / 30, [driver, (150, 220, size)]) for size in range(195, 130, -3)]
+    followed = drive(
+        monitor, (2, [driver, seated]), (lean_s, [driver, leaning]), *back, (2, [driver, seated])
+    )
+    assert all_on(leaning, followed[1][-5:])
+    assert all_on(driver, followed[-1][-5:])
+
+
 def test_a_driver_who_lost_the_seat_to_a_like_face_gets_it_back(monitor):
     driver, passenger = (470, 250, 165), (130, 220, 152)
     _, away, back = drive(
