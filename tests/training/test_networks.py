@@ -34,9 +34,19 @@ def faces(examples):
     return [example for example in examples if example.views]
 
 
-@pytest.mark.parametrize("kind", ["fused", "ccnn-svm", "glfcnn-svm"])
-def test_the_exported_network_agrees_with_the_trained_one(kind, examples, faces):
-    model, batch, triplets = train(examples, recipe(kind), seed=0)
+def with_few_named(faces):
+    def as_stranger(face):
+        return replace(face, sample=replace(face.sample, person=None))
+
+    return [face if face.sample.label == "surprise" else as_stranger(face) for face in faces]
+
+
+@pytest.mark.parametrize(
+    ("kind", "chosen"),
+    [("fused", list), ("fused", with_few_named), ("ccnn-svm", list), ("glfcnn-svm", list)],
+)
+def test_the_exported_network_agrees_with_the_trained_one(kind, chosen, examples, faces):
+    model, batch, triplets = train(chosen(examples), recipe(kind), seed=0)
     trained = np.array([in_torch(model, triplets, face) for face in faces])
     data = export(model, batch, kind, {"triplets": triplets.tolist()})
     network = Network(data, kind, OnnxSettings())
@@ -84,11 +94,7 @@ def test_the_seed_decides_the_network(examples, faces):
 
 
 def test_a_few_drivers_teach_what_the_strangers_never_show(faces):
-    def as_stranger(face):
-        return replace(face, sample=replace(face.sample, person=None))
-
-    mixed = [face if face.sample.label == "surprise" else as_stranger(face) for face in faces]
-    model, _, triplets = train(mixed, recipe("fused"), seed=0)
+    model, _, triplets = train(with_few_named(faces), recipe("fused"), seed=0)
     said = [EMOTIONS[in_torch(model, triplets, face).argmax()] for face in faces]
     assert said == [face.sample.label for face in faces]
 

@@ -15,6 +15,8 @@ from driver_monitor.training.cnn.loop import best_device
 from driver_monitor.training.cnn.recipe import NetworkRecipe
 from driver_monitor.training.drawing import Draws, calm_faces
 
+CHUNK = 250  # The faces that a network is given at once, outside of training.
+
 
 class Batch(NamedTuple):
     """What a network reads, and what it should answer."""

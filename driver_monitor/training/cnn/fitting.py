@@ -17,7 +17,7 @@ from driver_monitor.expression.catalogue import ClassifierName
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.network import LANDMARK_INPUTS, Network
 from driver_monitor.training.calibration import best_power, hold_out, mostly_strangers
-from driver_monitor.training.cnn.batches import Batch, Batches
+from driver_monitor.training.cnn.batches import CHUNK, Batch, Batches
 from driver_monitor.training.cnn.export import Calibrated, export
 from driver_monitor.training.cnn.heads import fit_head, fit_svm
 from driver_monitor.training.cnn.loop import best_device, fast_precision, minimise
@@ -42,7 +42,6 @@ from driver_monitor.training.forest.teacher import Teacher
 from driver_monitor.training.forest.triplets import choose_triplets
 from driver_monitor.training.provenance import describe_model
 
-_CHUNK = 250
 _NO_TRIPLETS: Integers = np.empty((3, 0), np.intp)
 
 
@@ -133,8 +132,8 @@ def _scores(network: Net, examples: Sequence[Example], triplets: Integers) -> Fl
     """The network's scores for the examples as they are, shape (examples, 7)."""
     device = next(network.parameters()).device
     scores = [np.empty((0, len(EMOTIONS)), np.float32)]
-    for start in range(0, len(examples), _CHUNK):
-        views = [example.view() for example in examples[start : start + _CHUNK]]
+    for start in range(0, len(examples), CHUNK):
+        views = [example.view() for example in examples[start : start + CHUNK]]
         patches = torch.tensor(np.array([view.patch for view in views]), device=device)
         marks = None
         if network.needs:

@@ -4,16 +4,15 @@ import torch
 from torch import Tensor, nn
 
 from driver_monitor.expression.emotions import EMOTIONS
-from driver_monitor.training.cnn.batches import Batches
+from driver_monitor.training.cnn.batches import CHUNK, Batches
 from driver_monitor.training.cnn.loop import best_device, minimise
 from driver_monitor.training.cnn.networks import APPEARANCE, Net, dense
 from driver_monitor.training.cnn.recipe import CcnnRecipe, FusedRecipe, SvmRecipe
 from driver_monitor.training.cnn.svm import Svm
 
-_CHUNK = 250
 _PLATT_STEPS, _PLATT_RATE = 400, 0.05
 _HIDDEN, _PASSES, _HEAD_RATE = 64, 6, 3e-3
-_MOST_FACES = 100_000  # Their features take half a gigabyte.
+_MOST_FACES = 100_000  # Gathering their features takes a gigabyte.
 
 
 def fit_head(network: Net, batches: Batches, recipe: FusedRecipe) -> nn.Module:
@@ -61,7 +60,7 @@ def fit_svm(network: Net, batches: Batches, recipe: SvmRecipe) -> nn.Module:
 @torch.no_grad()
 def _described(network: Net, batches: Batches, faces: int) -> tuple[Tensor, Tensor]:
     """The features and targets of at least this many fresh draws, on the CPU."""
-    drawn = (batches(_CHUNK) for _ in range(1 + faces // _CHUNK))
+    drawn = (batches(CHUNK) for _ in range(1 + faces // CHUNK))
     pairs = [(network.features(one.patches, one.marks).cpu(), one.targets.cpu()) for one in drawn]
     features, targets = map(torch.cat, zip(*pairs, strict=True))
     return features, targets
