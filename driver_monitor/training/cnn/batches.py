@@ -24,6 +24,7 @@ class Batch(NamedTuple):
     patches: Tensor  # (faces, 1, 64, 64) grey levels
     marks: Tensor | None
     targets: Tensor  # (faces, 7)
+    posed: Tensor  # (faces,) whether its set names its people
 
 
 class Batches:
@@ -54,14 +55,15 @@ class Batches:
         rows = torch.randint(len(self._origins), (size,), device=self._device)
         patches = self._patches[self._origins[rows], self._views[rows], None].float()
         marks = None if self._marks is None else self._marks[rows]
+        posed = self._posed[rows]
         if len(self._calm):
-            patches = patches + self._strangers(size) * self._posed[rows].view(-1, 1, 1, 1)
+            patches = patches + self._strangers(size) * posed.view(-1, 1, 1, 1)
         flipped = torch.rand(size, 1, 1, device=self._device) < 0.5
         patches = torch.where(flipped[..., None], patches.flip(3), patches)
         if marks is not None and self._needs == "eyes":
             mirror = torch.stack([PATCH_PX - 1 - marks[..., 0], marks[..., 1]], -1).flip(1)
             marks = torch.where(flipped, mirror, marks)
-        return Batch(vary(patches, self._recipe.variation), marks, self._targets[rows])
+        return Batch(vary(patches, self._recipe.variation), marks, self._targets[rows], posed)
 
     def _strangers(self, size: int) -> Tensor:
         """Differences of calm faces, which change who a face is and leave its expression."""

@@ -109,7 +109,7 @@ def _build(recipe: NetworkRecipe) -> Net:
 
 def _fit_layers(network: Net, batches: Batches, recipe: NetworkRecipe) -> None:
     def attempt() -> tuple[Tensor, Tensor]:
-        patches, marks, targets = batches(recipe.batch)
+        patches, marks, targets, _ = batches(recipe.batch)
         with fast_precision(patches.device):
             return network(patches, marks), targets
 

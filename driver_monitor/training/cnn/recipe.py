@@ -49,7 +49,7 @@ class FusedRecipe(NetworkRecipe):
     tuning_balance: float = Field(default=0.8, ge=0, le=1)
     muon_rate: float = Field(default=0.015, ge=0)
     head_noise: float = Field(default=2.0, ge=0)
-    linear_share: float = Field(default=0.3, ge=0, le=1)
+    linear_share: float = Field(default=0.35, ge=0, le=1)
 
 
 class SvmRecipe(NetworkRecipe):
