@@ -1,6 +1,6 @@
 """Fits any of the networks: first on the crowd of strangers, then on the named people as well.
 
-A new head and the calibration come last.
+The SVM and the calibration come last.
 """
 
 from collections.abc import Sequence
@@ -17,9 +17,8 @@ from driver_monitor.expression.catalogue import ClassifierName
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.network import LANDMARK_INPUTS, Network
 from driver_monitor.training.calibration import best_power, hold_out, mostly_strangers
-from driver_monitor.training.cnn.batches import CHUNK, Batch, Batches
+from driver_monitor.training.cnn.batches import Batch, Batches
 from driver_monitor.training.cnn.export import Calibrated, export
-from driver_monitor.training.cnn.heads import fit_head, fit_svm
 from driver_monitor.training.cnn.loop import best_device, fast_precision, minimise
 from driver_monitor.training.cnn.networks import (
     Ccnn,
@@ -36,12 +35,16 @@ from driver_monitor.training.cnn.recipe import (
     NetworkRecipe,
     SvmRecipe,
 )
+from driver_monitor.training.cnn.svm import Svm
 from driver_monitor.training.drawing import Draws, draw_faces, require_two_classes
 from driver_monitor.training.examples import Example
 from driver_monitor.training.forest.teacher import Teacher
 from driver_monitor.training.forest.triplets import choose_triplets
 from driver_monitor.training.provenance import describe_model
 
+_CHUNK = 250
+_TUNING_RATE = 0.25  # As a share of the first stage's.
+_PLATT_STEPS, _PLATT_RATE = 400, 0.05
 _NO_TRIPLETS: Integers = np.empty((3, 0), np.intp)
 
 
@@ -72,14 +75,12 @@ def train(
         recipe = recipe.for_tuning()
     draws = draw_faces(base + others, recipe, np.random.default_rng(seed))
     batches = Batches(draws, network.needs, triplets, recipe)
-    if isinstance(recipe, FusedRecipe):
-        if others:
-            network.head = fit_head(network, batches, recipe)
+    if others:
+        _fit_layers(network, batches, recipe.tuning_epochs, _TUNING_RATE * recipe.rate, recipe)
+    if isinstance(recipe, SvmRecipe):
+        network.head = _fit_svm(network, batches, recipe)
+    elif isinstance(recipe, FusedRecipe):
         network = WithLinearVote(network, _fit_linear(draws, triplets, seed), recipe.linear_share)
-    elif isinstance(recipe, SvmRecipe):
-        if others:
-            _fit_layers(network, batches, recipe)
-        network.head = fit_svm(network, batches, recipe)
 
     targets = np.array([example.sample.target for example in held_out])
     power = best_power(_scores(network, held_out, triplets), targets)
@@ -97,7 +98,7 @@ def pretrain(base: tuple[Example, ...], recipe: NetworkRecipe, seed: int) -> tup
     if network.needs == "geometry":
         triplets = choose_triplets(draws.landmarks, draws.targets, rng)
     batches = Batches(draws, network.needs, triplets, recipe)
-    _fit_layers(network, batches, recipe)
+    _fit_layers(network, batches, recipe.epochs, recipe.rate, recipe)
     return network, triplets
 
 
@@ -107,14 +108,16 @@ def _build(recipe: NetworkRecipe) -> Net:
     return Glfcnn(recipe) if isinstance(recipe, GlfcnnRecipe) else Fused()
 
 
-def _fit_layers(network: Net, batches: Batches, recipe: NetworkRecipe) -> None:
+def _fit_layers(
+    network: Net, batches: Batches, epochs: float, rate: float, recipe: NetworkRecipe
+) -> None:
     def attempt() -> tuple[Tensor, Tensor]:
-        patches, marks, targets, _ = batches(recipe.batch)
+        patches, marks, targets = batches(recipe.batch)
         with fast_precision(patches.device):
             return network(patches, marks), targets
 
-    steps = recipe.steps(batches.images)
-    minimise(network.train(), attempt, steps, recipe.rate, recipe.decay, recipe.muon_rate)
+    steps = max(recipe.min_steps, int(epochs * batches.images / recipe.batch))
+    minimise(network.train(), attempt, steps, rate, recipe.decay)
     network.eval()
 
 
@@ -127,13 +130,36 @@ def _fit_linear(draws: Draws, triplets: Integers, seed: int) -> nn.Module:
     return fixed_layer(model.directions.T, biases).to(best_device())
 
 
+def _fit_svm(network: Net, batches: Batches, recipe: SvmRecipe) -> nn.Module:
+    """An SVM on the network's features, and a layer that turns its decisions into scores.
+
+    That layer is Platt's scaling for all pairs at once, and is fitted on other draws.
+    """
+
+    @torch.no_grad()
+    def described() -> tuple[Tensor, Tensor]:
+        drawn = [batches(_CHUNK) for _ in range(1 + recipe.svm_faces // _CHUNK)]
+        features = torch.cat([network.features(batch.patches, batch.marks) for batch in drawn])
+        return features.cpu(), torch.cat([batch.targets for batch in drawn]).cpu()
+
+    features, targets = described()
+    labels = targets.argmax(1).numpy()
+    kernel = "rbf" if isinstance(recipe, CcnnRecipe) else "linear"
+    svm = Svm(features.numpy(), labels, kernel, recipe.svm_c)  # type: ignore[arg-type]
+    features, targets = described()
+    decisions = svm(features)
+    platt = nn.Linear(decisions.shape[1], len(EMOTIONS))
+    minimise(platt, lambda: (platt(decisions), targets), _PLATT_STEPS, _PLATT_RATE, recipe.decay)
+    return nn.Sequential(svm, platt).to(next(network.parameters()).device)
+
+
 @torch.no_grad()
 def _scores(network: Net, examples: Sequence[Example], triplets: Integers) -> Floats:
     """The network's scores for the examples as they are, shape (examples, 7)."""
     device = next(network.parameters()).device
     scores = [np.empty((0, len(EMOTIONS)), np.float32)]
-    for start in range(0, len(examples), CHUNK):
-        views = [example.view() for example in examples[start : start + CHUNK]]
+    for start in range(0, len(examples), _CHUNK):
+        views = [example.view() for example in examples[start : start + _CHUNK]]
         patches = torch.tensor(np.array([view.patch for view in views]), device=device)
         marks = None
         if network.needs:

@@ -17,7 +17,6 @@ from driver_monitor.training.cnn.recipe import CcnnRecipe, GlfcnnRecipe
 # paper's crop ends one eye distance below the eyes, which is above most mouths.
 _CCNN_CROPS = {"paper": (2.5, 0.8, 2.0), "eyes": (4.0, 1.3, 3.2)}
 _CCNN_PX = 48
-APPEARANCE = 96 * 4 * 3  # The features that the convolutions of `Fused` give.
 
 
 class Net(nn.Module):
@@ -47,32 +46,36 @@ class Net(nn.Module):
 
 
 class Fused(Net):
-    """Ours: a small CNN, whose last layer also reads the forest's ratios and angles."""
+    """Ours: a plain CNN, whose last layer also reads the forest's ratios and angles."""
 
     needs = "geometry"
 
     def __init__(self) -> None:
         super().__init__()
         # Whole blocks of 16 channels and strides in place of pooling are what CPUs run fastest.
-        self.layers = nn.Sequential(
-            *_convolution(1, 16, size=5, stride=2),
-            *_convolution(16, 32, stride=2),
-            _Residual(32),
-            *_convolution(32, 64, stride=2),
-            _Residual(64),
-            *_convolution(64, 96, stride=2),
+        self.appearance = nn.Sequential(
+            *_convolution(1, 32, size=5, stride=2),
+            *_convolution(32, 48, stride=2),
+            *_convolution(48, 48),
+            *_convolution(48, 80, stride=2),
+            *_convolution(80, 80),
+            *_convolution(80, 128, stride=2),
             nn.Flatten(),
+            nn.Dropout(0.1),
+            *_dense(128 * 4 * 4, 64),
         )
-        self.head = _Branches()
+        self.geometry = nn.Sequential(
+            nn.BatchNorm1d(RATIOS + ANGLES, affine=False), *_dense(RATIOS + ANGLES, 64)
+        )
+        self.head = nn.Sequential(*_dense(128, 64), nn.Linear(64, len(EMOTIONS)))
 
     def prepare(self, patches: Tensor, marks: Tensor | None) -> Tensor:
-        """The face without the margin: 56 px high and 48 wide."""
-        return _centred(patches[:, :, 4:60, 8:56])
+        """The face without the margin."""
+        return _centred(middle(patches, 56))
 
     def learned(self, images: Tensor, marks: Tensor | None) -> Tensor:
-        """The convolutions' features, and then the geometry."""
-        assert marks is not None
-        return torch.cat([self.layers(images), marks], 1)
+        """Both branches, side by side."""
+        return torch.cat([self.appearance(images), self.geometry(marks)], 1)
 
 
 class WithLinearVote(Net):
@@ -147,7 +150,7 @@ class Glfcnn(Net):
 
     def prepare(self, patches: Tensor, marks: Tensor | None) -> Tensor:
         """Two Gabor channels and eight of the local binary pattern."""
-        images = functional.interpolate(patches[:, :, 6:58, 6:58], self._size, mode="bilinear")
+        images = functional.interpolate(middle(patches, 52), self._size, mode="bilinear")
         images = filters.wiener(filters.equalise(filters.median(filters.gaussian(images))))
         return torch.cat([filters.gabor(images) / 4, filters.local_binary_pattern(images) - 0.5], 1)
 
@@ -157,34 +160,10 @@ class Glfcnn(Net):
         return scores
 
 
-class _Residual(nn.Module):
-    """A convolution that is added to its input."""
-
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.change = nn.Sequential(*_convolution(channels, channels)[:-1])
-
-    def forward(self, images: Tensor) -> Tensor:
-        return torch.relu(images + self.change(images))
-
-
-class _Branches(nn.Module):
-    """The head that `Fused` learns its convolutions under."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.appearance = nn.Sequential(nn.Dropout(0.1), *dense(APPEARANCE, 64))
-        self.standardise = nn.BatchNorm1d(RATIOS + ANGLES, affine=False)
-        self.geometry = nn.Sequential(*dense(RATIOS + ANGLES, 64))
-        self.joined = nn.Sequential(*dense(128, 64), nn.Linear(64, len(EMOTIONS)))
-
-    def forward(self, features: Tensor) -> Tensor:
-        appearance = self.appearance(features[:, :APPEARANCE])
-        marks = self.standardise(features[:, APPEARANCE:])
-        if self.training:  # Or it would tell faces apart by their exact geometry.
-            marks = marks + torch.randn_like(marks)
-        scores: Tensor = self.joined(torch.cat([appearance, self.geometry(marks)], 1))
-        return scores
+def middle(patches: Tensor, side: int) -> Tensor:
+    """The square in the middle of each patch."""
+    inner = slice((PATCH_PX - side) // 2, (PATCH_PX + side) // 2)
+    return patches[:, :, inner, inner]
 
 
 def eye_crop(patches: Tensor, eyes: Tensor, width: float, above: float, below: float) -> Tensor:
@@ -215,6 +194,5 @@ def _convolution(before: int, after: int, size: int = 3, stride: int = 1) -> lis
     return [layer, nn.BatchNorm2d(after), nn.ReLU(inplace=True)]
 
 
-def dense(before: int, after: int) -> list[nn.Module]:
-    """A hidden layer."""
+def _dense(before: int, after: int) -> list[nn.Module]:
     return [nn.Linear(before, after, bias=False), nn.BatchNorm1d(after), nn.ReLU(inplace=True)]
