@@ -20,7 +20,7 @@ _INNER_FACE = (slice(52, 134), slice(56, 136))
 _FINE_SOURCE = 1.25
 _MEAN, _CONTRAST = 128.0, 40.0
 _MIN_CONTRAST = 2.0  # In grey levels. More gain than this would only amplify rounding.
-_WHITE = 250
+BURNT_GREY = 250  # From this level on, a pixel of a picture counts as burnt out.
 
 _Where = TypeVar("_Where", complex, Points)
 
@@ -92,7 +92,7 @@ def cut(picture: Grey, placement: Placement) -> Crop:
     gain = _CONTRAST / max(contrast, _MIN_CONTRAST)
     offset = _MEAN - gain * mean
     pixels = cv2.addWeighted(pixels, gain, pixels, 0.0, offset)
-    return Crop(cv2.blur(pixels, (3, 3)), placement, contrast, gain * _WHITE + offset)
+    return Crop(cv2.blur(pixels, (3, 3)), placement, contrast, gain * BURNT_GREY + offset)
 
 
 def _span(middle: float, reach: float, length: int) -> slice:

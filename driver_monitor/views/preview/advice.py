@@ -5,6 +5,7 @@ from collections import Counter, deque
 import numpy as np
 
 from driver_monitor.arrays import Grey
+from driver_monitor.face.crop import BURNT_GREY
 from driver_monitor.messages.schema import DriverState
 
 ADVICE = {
@@ -39,7 +40,7 @@ _MIN_FACE_PX = 100
 _MIN_FACE_SHARE = 1.2  # Of the smallest face that is searched for.
 _MIN_MARGIN = 0.1  # In face widths.
 _MIN_GREY = 20  # The darkest faces in KMU-FED's night drives average about 25.
-_BURNT_GREY, _MAX_BURNT = 250, 0.25
+_MAX_BURNT = 0.25
 _MAX_YAW_DEG = 35  # Beyond it only the near eye is read.
 _MAX_PITCH_DEG = 30
 _MAX_ROLL_DEG = 20
@@ -77,7 +78,7 @@ def find_faults(state: DriverState, pixels: Grey | None, min_size: float) -> lis
     head = state.head
     found = {
         "dark": face.size and face.mean() < _MIN_GREY,
-        "bright": np.count_nonzero(face >= _BURNT_GREY) > _MAX_BURNT * face.size,
+        "bright": np.count_nonzero(face >= BURNT_GREY) > _MAX_BURNT * face.size,
         "small": side < max(_MIN_FACE_PX, _MIN_FACE_SHARE * min_size * min(pixels.shape)),
         "edge": margin < _MIN_MARGIN * side,
         "turned": head and abs(head.yaw_deg) > _MAX_YAW_DEG,
