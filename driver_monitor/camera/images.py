@@ -2,6 +2,7 @@
 
 import os
 import re
+import struct
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,9 @@ IMAGE_SUFFIXES = {
 # counter has both ".1" and ".10": decimals that end in 0 have one length, and sort right anyway.
 _WHOLE, _TENS = re.compile(r"([0-9]+)"), re.compile(r"[0-9]\.[0-9]+0(?![0-9])")
 _DECIMAL = re.compile(r"([0-9]{9,}\.[0-9]+|(?<=/)[0-9]+\.[0-9]+(?=\.[a-z])|[0-9]+)")
+# For TIFF and BigTIFF: the place of the first table, its length, and a tag with a short value.
+_TIFF_FORMS = {42: ("4xI", "H", "H6xH2x"), 43: ("8xQ", "Q", "H10xH6x")}
+_PHOTOMETRIC, _SAMPLES, _PLANAR = 262, 277, 284
 
 
 def is_image(path: Path) -> bool:
@@ -78,7 +82,7 @@ def read_image(path: Path) -> Grey:
     if image is None:
         raise InputError(f"{path} is empty, cut short or not an image: copy it again")
     if image.dtype == np.uint16:
-        if data.startswith((b"II", b"MM")) and not _agrees_with_8_bits(image, data):
+        if data.startswith((b"II", b"MM")) and _is_jumbled_tiff(data):
             raise InputError(f"{path} is a planar or inverted 16-bit TIFF: save it as PNG")
         return to_8_bits(image, bits_used(image))
     if image.dtype != np.uint8:
@@ -86,10 +90,14 @@ def read_image(path: Path) -> Grey:
     return image
 
 
-def _agrees_with_8_bits(deep: NDArray[Any], data: bytes) -> bool:
-    """OpenCV reads every layout of TIFF at 8 bits, but jumbles some at 16. Alpha only darkens."""
-    plain = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE)
-    return plain is None or bool(np.mean(cv2.subtract(plain, to_8_bits(deep, 16)) > 1) < 0.01)
+def _is_jumbled_tiff(data: bytes) -> bool:
+    """Whether its first picture has one of the two layouts that OpenCV misreads at 16 bits."""
+    order = "<" if data.startswith(b"II") else ">"
+    head, count, entry = (struct.Struct(order + part) for part in _TIFF_FORMS[data[2] + data[3]])
+    start = head.unpack_from(data)[0]
+    table = data[start + count.size :][: count.unpack_from(data, start)[0] * entry.size]
+    tags = dict(entry.iter_unpack(table))
+    return tags.get(_PHOTOMETRIC) == 0 or (tags.get(_PLANAR) == 2 and tags.get(_SAMPLES, 1) != 1)
 
 
 def bits_used(deep: NDArray[Any], hot_share: float = 0.001) -> int:

@@ -157,10 +157,15 @@ def test_a_deep_tiff_with_alpha_is_read(tmp_path, clean):
     assert_same(read_image(tmp_path / "a.tif"), clean)
 
 
-@pytest.mark.parametrize(("layout", "gain"), [("miniswhite", 257), ("rgb", 257), ("rgb", 4)])
-def test_a_deep_tiff_that_opencv_would_jumble_is_refused(tmp_path, clean, layout, gain):
+@pytest.mark.parametrize("form", [{}, {"byteorder": ">"}, {"bigtiff": True}])
+@pytest.mark.parametrize(("layout", "gain"), [("miniswhite", 257), ("rgb", 257), ("rgb", 1)])
+def test_a_deep_tiff_that_opencv_would_jumble_is_refused(tmp_path, clean, layout, gain, form):
     deep = clean.astype(np.uint16) * gain
     planes = np.stack([deep] * 3) if layout == "rgb" else ~deep
-    tifffile.imwrite(tmp_path / "a.tif", planes, photometric=layout, planarconfig="separate")
+    tifffile.imwrite(
+        tmp_path / "a.tif", planes, photometric=layout, planarconfig="separate", **form
+    )
     with pytest.raises(InputError, match="save it as PNG"):
         read_image(tmp_path / "a.tif")
+    tifffile.imwrite(tmp_path / "b.tif", np.dstack([deep] * 3), photometric="rgb", **form)
+    assert_same(read_image(tmp_path / "b.tif"), clean)
