@@ -13,7 +13,7 @@ ARM := build/arm/python
 ARM_TESTS ?= tests/bench tests/expression tests/face tests/state tests/test_config.py \
 	tests/test_model_file.py tests/test_monitor.py tests/messages/test_sockets.py
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
-HELD_OUT := --without 'pointing04 0[7-9]' --without 'pointing04 10'
+HELD_OUT = $(shell $(BIN)/python -m recipes.held_out)
 EMOTION_DATA = "$(DM_DATA)/fer2013" "$(DM_DATA)/kmu-fed" "$(DM_DATA)/pointing04" $(HELD_OUT)
 
 .PHONY: demo test test-vm test-arm lint speed peers soak accuracy models

@@ -1,11 +1,12 @@
 """Who is in no shipped model's training, and so is left to measure them on."""
 
+import shlex
 from pathlib import Path
 
 _POINTING_PEOPLE = "07", "08", "09", "10"
 
 WITHOUT = tuple(f"pointing04 {person}" for person in _POINTING_PEOPLE)
-"""As `--without` takes them. The Makefile repeats them."""
+"""As `--without` takes them."""
 
 
 def pointing_held_out(image: Path) -> bool:
@@ -16,3 +17,7 @@ def pointing_held_out(image: Path) -> bool:
 def cew_held_out(index: int) -> bool:
     """For an image's place in its folder of CEW."""
     return index % 4 == 0
+
+
+if __name__ == "__main__":
+    print(shlex.join(f"--without={person}" for person in WITHOUT))
