@@ -100,4 +100,4 @@ class Forest:
 def softmax(scores: Floats) -> Floats:
     """Scores, shape (..., classes), as probabilities."""
     weights: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return weights / weights.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]
+    return weights / weights.sum(axis=-1, keepdims=True)

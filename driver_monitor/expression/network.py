@@ -65,7 +65,7 @@ class Network:
     def read(self, face: FaceView) -> Floats:
         """Each emotion's probability."""
         shares: Floats = self._session.run(None, self._feed(face))[0][0].astype(np.float64)
-        return shares / shares.sum()  # type: ignore[no-any-return]
+        return shares / shares.sum()
 
     def profile(self, folder: Path) -> Path:
         """The file with onnxruntime's account of each node, in one run of the graph as stored."""

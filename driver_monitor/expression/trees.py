@@ -130,7 +130,7 @@ class Trees:
         nodes = model.arrays.get("left", np.empty(0)).size
         # Narrow indices, as the file has them, spare the daemon's memory and cache.
         left = model.indices("left", nodes, below=nodes).astype(np.int32)
-        shares = model.floats("leaf_values", np.sum(left == np.arange(nodes)), None)
+        shares = model.floats("leaf_values", int(np.sum(left == np.arange(nodes))), None)
         trees = cls(
             model.indices("roots", None, below=nodes),
             np.zeros(nodes, np.int16),
@@ -139,8 +139,8 @@ class Trees:
             np.zeros((nodes, shares.shape[1]), np.float32),
         )
         splits, leaves = ~trees.is_leaf, trees.is_leaf
-        trees.features[splits] = model.indices("split_features", splits.sum(), below=features)
-        trees.thresholds[splits] = model.floats("split_thresholds", splits.sum())
+        trees.features[splits] = model.indices("split_features", int(splits.sum()), below=features)
+        trees.thresholds[splits] = model.floats("split_thresholds", int(splits.sum()))
         trees.values[leaves] = shares
         model.require(bool(shares.min() >= 0 and shares.max() <= 1), "a leaf is not a probability")
         model.require(bool(left[splits].max() < nodes - 1), "a node has one child")

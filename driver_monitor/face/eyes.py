@@ -49,7 +49,7 @@ def _may_be_misread(log_odds: float, crop: Crop, patches: list[Grey]) -> bool:
     if _SMEARED_SPAN[0] < log_odds < _SMEARED_SPAN[1] and crop.vertical_sharpness < _SMEARED:
         return True
     if _BURNT_SPAN[0] < log_odds < _BURNT_SPAN[1] and crop.white < np.iinfo(np.uint8).max:
-        return bool(np.mean(np.greater_equal(patches, crop.white)) > _BURNT_SHARE)
+        return bool(np.mean(np.array(patches) >= crop.white) > _BURNT_SHARE)
     return False
 
 

@@ -1,6 +1,6 @@
 """The 68-point layout, and where a face sits in a picture."""
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -77,7 +77,7 @@ class Placement(NamedTuple):
 def upright(landmarks: Points) -> Points:
     """Faces, shape (..., 68), each in its own frame, as `Placement.to_face` gives it."""
     fit = landmarks @ _SIMILARITY_FIT.T.astype(landmarks.dtype)
-    return (landmarks - fit[..., :1]) / fit[..., 1:]
+    return (landmarks - fit[..., :1]) / fit[..., 1:]  # type: ignore[no-any-return]
 
 
 def unturned_size(landmarks: Points) -> float:
@@ -100,7 +100,7 @@ def turn(landmarks: Points) -> Floats:
 
 def mirrored(landmarks: Points, width: float = 1.0) -> Points:
     """Landmarks, shape (..., 68), as they lie in the mirror image of a picture this wide."""
-    swapped = cast("Points", landmarks.take(MIRROR, -1))
+    swapped = landmarks.take(MIRROR, -1)
     return width - 1 - swapped.conj()
 
 

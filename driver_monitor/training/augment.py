@@ -40,7 +40,7 @@ def relight(picture: Grey, rng: np.random.Generator) -> Grey:
         result *= rng.uniform(0.12, 0.8)
         noise = rng.random(result.shape, np.float32) - rng.random(result.shape, np.float32)
         result += noise * np.float32(rng.uniform(0, 5))
-    return np.clip(result + 0.5, 0, 255).astype(np.uint8)
+    return np.clip(result + 0.5, 0, 255).astype(np.uint8)  # type: ignore[no-any-return]
 
 
 def _cover(picture: Grey, landmarks: Points, rng: np.random.Generator) -> None:
@@ -61,7 +61,7 @@ def _cover(picture: Grey, landmarks: Points, rng: np.random.Generator) -> None:
         line = -1 if rng.random() < 0.25 else int(1 + placement.size * rng.uniform(0, 0.035))
         glints = rng.normal(0, 0.06, 2 * rng.integers(4)).view(complex)  # The emitters, mirrored.
         for eye in eyes:
-            ellipse(eye, across, down, shade, line)
+            ellipse(complex(eye), float(across), down, shade, line)
             for glint in glints:
                 ellipse(
                     eye + axis * glint,

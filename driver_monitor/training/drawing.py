@@ -100,4 +100,4 @@ def _chances(targets: Floats, sources: NDArray[np.str_], recipe: Recipe) -> Floa
         weights = targets[inside] @ np.maximum(counts, 1) ** -recipe.class_balance
         share = (counts[counts > 0] ** (1 - recipe.source_balance)).sum()
         chances[inside] = weights / weights.sum() * share
-    return chances / chances.sum()  # type: ignore[no-any-return]
+    return chances / chances.sum()

@@ -26,7 +26,7 @@ def from_cut_out(image: Grey, side_px: int = EYE_PX) -> Grey:
     """An eye that comes without its face, at the size and the tones that a crop would give it."""
     eye = cv2.resize(image.astype(np.float32), (_CUT_OUT_PX,) * 2, interpolation=cv2.INTER_AREA)
     eye -= np.median(eye)  # Unlike the mean and the variance, these two mind a glint little.
-    eye *= _EYE_DEVIATION / (np.abs(eye).mean() + 0.5)
+    eye = eye * (_EYE_DEVIATION / (np.abs(eye).mean() + 0.5))
     eye = (eye + _EYE_MEAN).clip(0, 255).astype(np.uint8)
     wide = np.pad(eye, (WIDE_PX - _CUT_OUT_PX) // 2, "edge")
     start = (WIDE_PX - side_px) // 2

@@ -35,7 +35,7 @@ def walk(pixels: Integers, pairs: Integers, thresholds: Floats) -> Integers:
 def one_hot(reached: Integers) -> Floats:
     """Leaves reached, shape (trees, views), as indicators, shape (trees * leaves, views)."""
     members = reached[:, None] == np.arange(LEAVES, dtype=np.uint8)[:, None]
-    return members.reshape(-1, reached.shape[1]).astype(np.float32)  # type: ignore[no-any-return]
+    return members.reshape(-1, reached.shape[1]).astype(np.float32)
 
 
 def grow_trees(
@@ -102,7 +102,7 @@ class _Search:
         best = np.argmax(_gains(differences > medians, pulls, weights) - prices)
         thresholds = np.quantile(differences[best, :1001], _QUANTILES).astype(np.int16)
         gains = _gains(differences[best] > thresholds[:, None], pulls, weights)
-        return candidates[best], thresholds[gains.argmax()] + 0.5, gains.max()
+        return candidates[best], thresholds[gains.argmax()] + 0.5, float(gains.max())
 
     def _candidates(self, views: Integers, pulls: Floats) -> Integers:
         """The pairs that correlate best: among all, with one pixel paid for, and with both."""

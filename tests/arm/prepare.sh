@@ -18,8 +18,9 @@ for core in $(seq 0 $(($(nproc --all) - 1))); do
     echo
 done >"$folder/root/proc/cpuinfo"
 
-python3 -m pip install --quiet --upgrade --target "$folder/site" --only-binary=:all: \
-    --python-version 3.11 --platform manylinux2014_aarch64 --platform manylinux_2_27_aarch64 \
+# pip chooses among the constraints by the Python that it runs on.
+python3 -m pip --python /usr/bin/python3.11 install --quiet --upgrade --target "$folder/site" \
+    --only-binary=:all: --platform manylinux2014_aarch64 --platform manylinux_2_27_aarch64 \
     --platform manylinux_2_28_aarch64 --constraint "$checkout/constraints.txt" \
     "$checkout[onnx]" hypothesis joblib onnx pytest pytest-timeout scikit-image threadpoolctl
 rm -r "$folder/site/driver_monitor" # The tests are of the checkout.

@@ -40,7 +40,7 @@ def export(model: Calibrated, like: Batch, kind: str, metadata: Mapping[str, Any
     inputs = {"patch": like.patches[:1, 0].byte().cpu()}
     if model.network.needs and like.marks is not None:
         inputs[model.network.needs] = like.marks[:1].cpu()
-    model.cpu().to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    model.cpu().to(memory_format=torch.contiguous_format).eval()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)  # They are about torch's own insides.

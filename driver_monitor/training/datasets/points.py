@@ -26,7 +26,7 @@ def read_points(path: Path) -> Points:
         raise InputError(
             f"{path} is missing or does not hold {LANDMARKS} points: give each image a .pts file"
         ) from error
-    return (pairs - 1).view(complex)[:, 0]
+    return (pairs - 1).view(complex)[:, 0]  # type: ignore[no-any-return]
 
 
 def write_points(path: Path, landmarks: Points) -> None:

@@ -140,7 +140,7 @@ def _taught(
 ) -> Floats:
     """The mean log-probabilities for `asked` of networks that are fitted on the features."""
     answers = [Teacher(features, targets, hidden, rng)(asked) for hidden in teachers]
-    return np.log(np.array(answers) + np.float32(1e-6)).mean(axis=0)  # type: ignore[no-any-return]
+    return np.log(np.array(answers) + np.float32(1e-6)).mean(axis=0)
 
 
 def _calibration(

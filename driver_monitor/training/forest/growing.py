@@ -47,7 +47,7 @@ def _gain(impurity: Callable[[Floats], Floats], statistics: Floats, goes_left: F
     """
     whole, left = statistics.sum(axis=0), goes_left @ statistics
     share = goes_left.mean(axis=1)
-    return impurity(whole) - share * impurity(left) - (1 - share) * impurity(whole - left)  # type: ignore[no-any-return]
+    return impurity(whole) - share * impurity(left) - (1 - share) * impurity(whole - left)
 
 
 def grow_tree(
@@ -92,7 +92,7 @@ def _best_split(
         gain = gain_of(sample, targets.take(rows, axis=0), goes_left)
         gains += len(rows) * gain * ~goes_left.all(axis=1)
     best = gains.argmax()
-    return _Split(gains[best] / len(judges), tried[best], thresholds[best])
+    return _Split(gains[best] / len(judges), int(tried[best]), thresholds[best])
 
 
 def _only_leaves(nodes: int, classes: int) -> Trees:

@@ -29,7 +29,7 @@ class Teacher:
             return self._gradients(features[rows], targets[rows])
 
         steps = max(500, len(features) // 75)
-        descend(self._weights + self._biases, gradients, steps, _PEAK_RATE, _DECAY)
+        descend([*self._weights, *self._biases], gradients, steps, _PEAK_RATE, _DECAY)
 
     def __call__(self, features: Floats) -> Floats:
         """Probabilities, shape (samples, classes)."""
