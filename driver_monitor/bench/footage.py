@@ -3,14 +3,14 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import cycle
 
 import cv2
 import numpy as np
 
 from driver_monitor.arrays import Grey
-from driver_monitor.camera.live import FIRST_FRAME_S
+from driver_monitor.camera.excerpt import first_frames, refuse
 from driver_monitor.camera.pacing import Pacer
 from driver_monitor.camera.sources import open_source
 from driver_monitor.config import Settings
@@ -22,20 +22,12 @@ _EMPTY_FRAMES, _PANELS = 8, 30
 
 def capture(settings: Settings, seconds: float) -> list[Grey]:
     """The source's first frames, as the daemon would get them."""
-
-    def refuse(error: InputError) -> None:
-        raise error
-
     frames: list[Grey] = []
-    with closing(open_source(settings, refuse)) as source, suppress(EOFError):
-        end_s = time.monotonic() + FIRST_FRAME_S
-        while (left_s := end_s - time.monotonic()) > 0:
-            if frame := source.next_frame(left_s):
-                if not frames:
-                    end_s = time.monotonic() + seconds
-                frames.append(frame.pixels.copy())
-                if len(frames) * frame.pixels.nbytes > _MAX_BYTES:
-                    break
+    with closing(open_source(settings, refuse)) as source:
+        for frame in first_frames(source, seconds):
+            frames.append(frame.pixels.copy())
+            if len(frames) * frame.pixels.nbytes > _MAX_BYTES:
+                break
     if not frames:
         raise InputError(f"no frame came from {settings.source}: run driver-monitor doctor")
     if settings.source == "demo":  # As a camera that is mounted this way would give it.

@@ -2,19 +2,18 @@
 
 import os
 import subprocess
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from driver_monitor.camera.live import FIRST_FRAME_S
+from driver_monitor.camera.excerpt import first_frames, refuse
 from driver_monitor.camera.picture import is_featureless
 from driver_monitor.camera.sources import open_source
 from driver_monitor.camera.v4l2 import offered_formats
 from driver_monitor.config import Settings
-from driver_monitor.errors import InputError, MonitorError
+from driver_monitor.errors import MonitorError
 from driver_monitor.messages.client import PublisherSilentError, Subscriber
 from driver_monitor.messages.curve import read_allowed, read_pair
 from driver_monitor.messages.endpoints import SERVICE_ENDPOINT, is_local, user_endpoint
@@ -119,18 +118,12 @@ def _describe_camera(device: Path) -> str:
 
 
 def _try_source(settings: Settings) -> str:
-    faults: list[InputError] = []
     times_ns, blank = [], True
-    with closing(open_source(settings, faults.append)) as source, suppress(EOFError):
-        deadline_s = time.monotonic() + FIRST_FRAME_S
-        while not faults and time.monotonic() < deadline_s:
-            if frame := source.next_frame(0.1):
-                deadline_s = min(deadline_s, time.monotonic() + _SAMPLE_S)
-                times_ns.append(frame.capture_ns)
-                height, width = frame.pixels.shape
-                blank = blank and is_featureless(frame.pixels)
-    if faults:
-        raise faults[0]
+    with closing(open_source(settings, refuse)) as source:
+        for frame in first_frames(source, _SAMPLE_S):
+            times_ns.append(frame.capture_ns)
+            height, width = frame.pixels.shape
+            blank = blank and is_featureless(frame.pixels)
     if not times_ns or (source.origin == "camera" and len(times_ns) < 2):
         raise MonitorError(
             f"{settings.source} gives no new frames: check its cable, power and settings"
