@@ -20,7 +20,7 @@ _INNER_FACE = (slice(52, 134), slice(56, 136))
 _FINE_SOURCE = 1.25
 _MEAN, _CONTRAST = 128.0, 40.0
 _MIN_CONTRAST = 2.0  # In grey levels. More gain than this would only amplify rounding.
-BURNT_GREY = 250  # From this level on, a pixel of a picture counts as burnt out.
+BURNT_GREY = 230  # A pixel counts as burnt out from here on. Many cameras' white is 235.
 
 _Where = TypeVar("_Where", complex, Points)
 

@@ -40,7 +40,7 @@ def look_at(network: EyeNetwork, face: Face, measures: Measures, yaw_deg: float)
     patches = [eye_patch(face.crop, eye, axis) for eye in measures[:2]]
     logits = network(patches)
     if abs(yaw_deg) > _ONE_EYE_DEG:
-        del logits[yaw_deg > 0]
+        del logits[yaw_deg > 0], patches[yaw_deg > 0]
     look = combine(logits)
     return None if look and _may_be_misread(look.closed_log_odds, face.crop, patches) else look
 

@@ -154,11 +154,13 @@ def test_a_rough_road_seldom_opens_a_sleepers_eyes(unseen, monitor):
     assert opened <= 0.08 * len(sleepers)
 
 
-def test_low_sun_seldom_opens_or_closes_eyes(unseen, monitor):
+@pytest.mark.parametrize(("black", "white"), [(0, 255), (16, 235)])
+def test_low_sun_seldom_opens_or_closes_eyes(unseen, monitor, black, white):
     misread = []
     for truth in ("open", "closed"):
         for picture in map(read_image, unseen[truth]):
             burnt = cv2.convertScaleAbs(picture, alpha=330 / picture.mean())
+            burnt = cv2.convertScaleAbs(burnt, alpha=(white - black) / 255, beta=black)
             eyes = monitor.process_still(burnt).eyes
             misread.append(eyes is not None and eyes.state not in (truth, "unknown"))
     assert np.mean(misread) <= 0.025
