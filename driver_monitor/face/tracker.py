@@ -93,7 +93,7 @@ class Tracker:
     def _change_person(self, before: Face, after: Face) -> None:
         self.faces_followed += 1
         self._displaced = None if self._has_returned(after) else before.placement
-        self._leaned_in = self._leaning_since_s is not None
+        self._leaned_in = self._leaning_since_s is not None or self._was_passenger(after)
         self._home = self._leaning_since_s = None
 
     def _follow(self, picture: Grey, last: Face, time_s: float) -> Face | None:
@@ -170,11 +170,16 @@ class Tracker:
             self._leaning_since_s = None
             return None
         if self._leaning_since_s is None:
-            regained = self._leaned_in and self._has_returned(rivals[0])
-            if regained or not self._was_passenger(rivals[0]):
+            if self._regains(rivals[0]) or not self._was_passenger(rivals[0]):
                 return rivals[0]
             self._leaning_since_s = time_s
         return rivals[0] if time_s - self._leaning_since_s >= self._hold_s else None
+
+    def _regains(self, rival: Face) -> bool:
+        """Whether the rival lost the seat to a lean, and has not won it back by leaning too."""
+        if not (self._leaned_in and self._displaced and self._has_returned(rival)):
+            return False
+        return rival.placement.size < _RIVAL_SIZE * self._displaced.size
 
     def _was_passenger(self, rival: Face) -> bool:
         """Whether the rival was no clearly larger face at the last search, and so has leaned in."""

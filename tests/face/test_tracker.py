@@ -93,15 +93,21 @@ def test_a_passenger_who_leans_towards_the_camera_is_not_followed(monitor, passe
         assert all_on(driver, followed)
 
 
-@pytest.mark.parametrize("lean_s", [9, 11, 13])
-def test_a_passenger_who_leaned_in_for_long_gives_way_on_sitting_back(monitor, lean_s):
+@pytest.mark.parametrize(("hidden_s", "lean_s"), [(0, 9), (0, 11), (0, 13), (0.5, 4)])
+def test_a_passenger_who_took_the_seat_gives_way_on_sitting_back(monitor, hidden_s, lean_s):
     driver, seated, leaning = (440, 250, 160), (150, 220, 130), (150, 220, 195)
     back = [(1 / 30, [driver, (150, 220, size)]) for size in range(195, 130, -3)]
-    followed = drive(
-        monitor, (2, [driver, seated]), (lean_s, [driver, leaning]), *back, (2, [driver, seated])
-    )
-    assert all_on(leaning, followed[1][-5:])
+    lean = (hidden_s, [leaning]), (lean_s, [driver, leaning])
+    followed = drive(monitor, (2, [driver, seated]), *lean, *back, (2, [driver, seated]))
+    assert all_on(leaning, followed[2][-5:])
     assert all_on(driver, followed[-1][-5:])
+
+
+def test_a_driver_who_took_the_seat_by_sitting_up_keeps_it_through_a_short_lean(monitor):
+    driver, seated, leaning = (440, 250, 175), (150, 220, 140), (150, 220, 185)
+    start = (2, [(440, 250, 125), seated]), (12, [driver, seated])
+    *_, lean, after = drive(monitor, *start, (2, [driver, leaning]), (2, [driver, seated]))
+    assert all_on(driver, lean + after)
 
 
 def test_a_driver_who_lost_the_seat_to_a_like_face_gets_it_back(monitor):
