@@ -83,7 +83,9 @@ def read_image(path: Path) -> Grey:
         raise InputError(f"{path} is empty, cut short or not an image: copy it again")
     if image.dtype == np.uint16:
         if data.startswith((b"II", b"MM")) and _is_jumbled_tiff(data):
-            raise InputError(f"{path} is a planar or inverted 16-bit TIFF: save it as PNG")
+            raise InputError(
+                f"{path} is a 16-bit TIFF, planar, inverted or with extra samples: save it as PNG"
+            )
         return to_8_bits(image, bits_used(image))
     if image.dtype != np.uint8:
         raise InputError(f"{path} has {image.dtype} pixels: save it with 8 or 16 unsigned bits")
@@ -91,13 +93,15 @@ def read_image(path: Path) -> Grey:
 
 
 def _is_jumbled_tiff(data: bytes) -> bool:
-    """Whether its first picture has one of the two layouts that OpenCV misreads at 16 bits."""
+    """Whether its first picture has a layout that OpenCV misreads at 16 bits."""
     order = "<" if data.startswith(b"II") else ">"
     head, count, entry = (struct.Struct(order + part) for part in _TIFF_FORMS[data[2] + data[3]])
     start = head.unpack_from(data)[0]
     table = data[start + count.size :][: count.unpack_from(data, start)[0] * entry.size]
     tags = dict(entry.iter_unpack(table))
-    return tags.get(_PHOTOMETRIC) == 0 or (tags.get(_PLANAR) == 2 and tags.get(_SAMPLES, 1) != 1)
+    several = tags.get(_SAMPLES, 1) != 1
+    tones = tags.get(_PHOTOMETRIC)  # 0 is inverted grey, and 1 is grey.
+    return tones == 0 or (several and (tones == 1 or tags.get(_PLANAR) == 2))
 
 
 def bits_used(deep: NDArray[Any], hot_share: float = 0.001) -> int:

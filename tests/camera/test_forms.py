@@ -157,6 +157,13 @@ def test_a_deep_tiff_with_alpha_is_read(tmp_path, clean):
     assert_same(read_image(tmp_path / "a.tif"), clean)
 
 
+def test_a_deep_grey_tiff_with_extra_samples_is_refused(tmp_path, clean):
+    samples = np.dstack([clean, ~clean, ~clean]).astype(np.uint16) * 257
+    tifffile.imwrite(tmp_path / "a.tif", samples, photometric="minisblack", planarconfig="contig")
+    with pytest.raises(InputError, match="extra samples"):
+        read_image(tmp_path / "a.tif")
+
+
 @pytest.mark.parametrize("form", [{}, {"byteorder": ">"}, {"bigtiff": True}])
 @pytest.mark.parametrize(("layout", "gain"), [("miniswhite", 257), ("rgb", 257), ("rgb", 1)])
 def test_a_deep_tiff_that_opencv_would_jumble_is_refused(tmp_path, clean, layout, gain, form):
