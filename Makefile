@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 SOURCE ?= demo
 DM_DATA ?= ../shared/data
 # The peers need environments of their own. MediaPipe is also the landmarks' teacher.
@@ -6,6 +6,7 @@ PEER_PYTHON ?= python3.11
 
 export DM_DATA
 BIN := .venv/bin
+VENV := .venv/$(shell $(PYTHON) -c "import sys; print(sys.implementation.cache_tag)")
 PEER := .venv-mediapipe/bin/python
 FER := .venv-fer/bin/python
 ARM := build/arm/python
@@ -83,8 +84,12 @@ build/state: | .venv/dev
 	$(BIN)/python -m recipes.split_state_data "$(DM_DATA)" $@.part
 	mv $@.part $@
 
-.venv/base: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+# An environment of another Python would keep its old interpreter.
+$(VENV):
+	$(PYTHON) -m venv --clear .venv
+	@touch $@
+
+.venv/base: $(VENV) pyproject.toml constraints.txt
 	$(INSTALL) .
 	@touch $@
 
