@@ -1,6 +1,7 @@
 """`driver-monitor analyze`."""
 
 import sys
+import threading
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -124,6 +125,7 @@ def _progress_bar(recordings: "Sequence[Recording]", *, beside_lines: bool) -> "
     from tqdm import tqdm
 
     tqdm.monitor_interval = 0  # No thread, since the workers are forked.
+    tqdm.set_lock(threading.RLock())  # Its own is a semaphore, which needs a helper process.
     if not sys.stderr.isatty() or (beside_lines and sys.stdout.isatty()):
         return tqdm(disable=True)
     total = sum(recording.length().frames for recording in recordings)
