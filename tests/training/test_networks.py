@@ -12,6 +12,7 @@ from driver_monitor.expression.network import LANDMARK_INPUTS, Network
 from driver_monitor.training.classifiers import load_recipe
 from driver_monitor.training.cnn.export import export
 from driver_monitor.training.cnn.fitting import pretrain, train
+from driver_monitor.training.cnn.muon import Muon
 from driver_monitor.training.cnn.svm import Svm
 
 QUICK = ["min_steps=60", "batch=32", "draws=1000", "rate=0.002", "epochs=1"]
@@ -33,9 +34,19 @@ def faces(examples):
     return [example for example in examples if example.views]
 
 
-@pytest.mark.parametrize("kind", ["fused", "ccnn-svm", "glfcnn-svm"])
-def test_the_exported_network_agrees_with_the_trained_one(kind, examples, faces):
-    model, batch, triplets = train(examples, recipe(kind), seed=0)
+def with_few_named(faces):
+    def as_stranger(face):
+        return replace(face, sample=replace(face.sample, person=None))
+
+    return [face if face.sample.label == "surprise" else as_stranger(face) for face in faces]
+
+
+@pytest.mark.parametrize(
+    ("kind", "chosen"),
+    [("fused", list), ("fused", with_few_named), ("ccnn-svm", list), ("glfcnn-svm", list)],
+)
+def test_the_exported_network_agrees_with_the_trained_one(kind, chosen, examples, faces):
+    model, batch, triplets = train(chosen(examples), recipe(kind), seed=0)
     trained = np.array([in_torch(model, triplets, face) for face in faces])
     data = export(model, batch, kind, {"triplets": triplets.tolist()})
     network = Network(data, kind, OnnxSettings())
@@ -57,6 +68,21 @@ def test_the_svms_layers_give_scikit_learns_decisions(kernel):
     assert svm(torch.tensor(features[200:])).numpy() == pytest.approx(expected, abs=1e-3)
 
 
+def test_muon_moves_a_convolution_as_torchs_own_moves_its_matrix():
+    torch.manual_seed(0)
+    ours = torch.zeros(8, 4, 3, 3).to(memory_format=torch.channels_last) + torch.randn(8, 4, 3, 3)
+    start, theirs = ours.flatten(1).clone(), ours.flatten(1).clone()
+    muon = Muon([ours], decay=0.5)
+    reference = torch.optim.Muon([theirs], 0.1, 0.5, adjust_lr_fn="match_rms_adamw")
+    for _ in range(3):
+        ours.grad = torch.randn_like(ours)
+        theirs.grad = ours.grad.flatten(1)
+        muon.step(0.1)
+        reference.step()
+    assert (ours.flatten(1) - start).abs().max() > 0.3
+    assert ours.flatten(1).numpy() == pytest.approx(theirs.numpy(), abs=0.005)
+
+
 @pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU adds in no fixed order")
 def test_the_seed_decides_the_network(examples, faces):
     def answers(seed):
@@ -68,13 +94,10 @@ def test_the_seed_decides_the_network(examples, faces):
 
 
 def test_a_few_drivers_teach_what_the_strangers_never_show(faces):
-    def as_stranger(face):
-        return replace(face, sample=replace(face.sample, person=None))
-
-    mixed = [face if face.sample.label == "surprise" else as_stranger(face) for face in faces]
-    model, _, triplets = train(mixed, recipe("fused"), seed=0)
-    said = [EMOTIONS[in_torch(model, triplets, face).argmax()] for face in faces]
-    assert said == [face.sample.label for face in faces]
+    changes = "linear_share=0", "min_steps=150", "appearance_weight=1"
+    model, _, triplets = train(with_few_named(faces), recipe("fused", *changes), seed=0)
+    shares = [in_torch(model, triplets, face) @ face.sample.target for face in faces]
+    assert min(shares) > 0.8
 
 
 def test_one_emotion_is_not_enough(faces):

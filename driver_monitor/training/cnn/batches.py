@@ -15,6 +15,8 @@ from driver_monitor.training.cnn.loop import best_device
 from driver_monitor.training.cnn.recipe import NetworkRecipe
 from driver_monitor.training.drawing import Draws, calm_faces
 
+CHUNK = 250  # The faces that a network is given at once, outside of training.
+
 
 class Batch(NamedTuple):
     """What a network reads, and what it should answer."""
@@ -22,6 +24,7 @@ class Batch(NamedTuple):
     patches: Tensor  # (faces, 1, 64, 64) grey levels
     marks: Tensor | None
     targets: Tensor  # (faces, 7)
+    posed: Tensor  # (faces,) whether its set names its people
 
 
 class Batches:
@@ -40,6 +43,7 @@ class Batches:
         self._origins, self._views = self._put(draws.origins), self._put(draws.views)
         self._targets, self._posed = self._put(draws.targets), self._put(draws.posed)
         self._calm = self._put(calm_faces(np.array([e.sample.target for e in draws.examples])))
+        self.has_calm = len(self._calm) > 0
         self._marks = None
         if needs:
             # The eyes must lie where the patch has them. Geometry may take another's proportions.
@@ -52,14 +56,15 @@ class Batches:
         rows = torch.randint(len(self._origins), (size,), device=self._device)
         patches = self._patches[self._origins[rows], self._views[rows], None].float()
         marks = None if self._marks is None else self._marks[rows]
-        if len(self._calm):
-            patches = patches + self._strangers(size) * self._posed[rows].view(-1, 1, 1, 1)
+        posed = self._posed[rows]
+        if self.has_calm:
+            patches = patches + self._strangers(size) * posed.view(-1, 1, 1, 1)
         flipped = torch.rand(size, 1, 1, device=self._device) < 0.5
         patches = torch.where(flipped[..., None], patches.flip(3), patches)
         if marks is not None and self._needs == "eyes":
             mirror = torch.stack([PATCH_PX - 1 - marks[..., 0], marks[..., 1]], -1).flip(1)
             marks = torch.where(flipped, mirror, marks)
-        return Batch(vary(patches, self._recipe.variation), marks, self._targets[rows])
+        return Batch(vary(patches, self._recipe.variation), marks, self._targets[rows], posed)
 
     def _strangers(self, size: int) -> Tensor:
         """Differences of calm faces, which change who a face is and leave its expression."""

@@ -1,4 +1,4 @@
-"""The one training loop: AdamW on soft labels, on a GPU where there is one."""
+"""The one training loop: soft labels, on a GPU where there is one."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import trange
 
+from driver_monitor.training.cnn.muon import Muon
+
 _WARM_UP = 0.1
+_NARROW = 9  # The weights of a 3×3 filter. The last layer has fewer outputs still.
 
 
 def best_device() -> torch.device:
@@ -30,15 +33,25 @@ def minimise(
     steps: int,
     peak_rate: float,
     decay: float,
+    muon_rate: float = 0.0,
 ) -> None:
-    """Train a module. `attempt` gives a fresh batch's scores and targets."""
-    optimiser = torch.optim.AdamW(module.parameters(), peak_rate, weight_decay=decay, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
-    )
-    for _ in trange(steps, desc=type(module).__name__.lower(), leave=False, disable=None):
+    """Train a module with AdamW. `attempt` gives a fresh batch's scores and targets.
+
+    With a `muon_rate`, Muon takes the weights of the layers that mix many channels.
+    """
+    hidden = [
+        weights
+        for weights in module.parameters()
+        if muon_rate and weights.ndim > 1 and min(weights.flatten(1).shape) > _NARROW
+    ]
+    others = [weights for weights in module.parameters() if weights not in set(hidden)]
+    adam = torch.optim.AdamW(others, peak_rate, weight_decay=decay, fused=True)
+    muon = Muon(hidden, decay)
+    for step in trange(steps, desc=type(module).__name__.lower(), leave=False, disable=None):
         scores, targets = attempt()
-        optimiser.zero_grad()
+        module.zero_grad()
         functional.cross_entropy(scores.float(), targets).backward()  # type: ignore[no-untyped-call]
-        optimiser.step()
-        schedule.step()
+        share = min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
+        adam.param_groups[0]["lr"] = share * peak_rate
+        adam.step()
+        muon.step(share * muon_rate)

@@ -8,10 +8,9 @@ from torch.nn import functional
 
 from driver_monitor.arrays import Floats
 from driver_monitor.expression.emotions import EMOTIONS
-from driver_monitor.expression.features import ANGLES, RATIOS
 from driver_monitor.face.patch import PATCH_PX
 from driver_monitor.training.cnn import filters
-from driver_monitor.training.cnn.recipe import CcnnRecipe, GlfcnnRecipe
+from driver_monitor.training.cnn.recipe import CcnnRecipe, FusedRecipe, GlfcnnRecipe
 
 # Width, and height above and below the eyes, in halves of the distance between the eyes. The
 # paper's crop ends one eye distance below the eyes, which is above most mouths.
@@ -45,55 +44,56 @@ class Net(nn.Module):
         return scores
 
 
-class Fused(Net):
-    """Ours: a plain CNN, whose last layer also reads the forest's ratios and angles."""
-
-    needs = "geometry"
+class Appearance(Net):
+    """The CNN of `fused`. Its features are the maps of its middle layer."""
 
     def __init__(self) -> None:
         super().__init__()
         # Whole blocks of 16 channels and strides in place of pooling are what CPUs run fastest.
-        self.appearance = nn.Sequential(
-            *_convolution(1, 32, size=5, stride=2),
-            *_convolution(32, 48, stride=2),
-            *_convolution(48, 48),
-            *_convolution(48, 80, stride=2),
-            *_convolution(80, 80),
-            *_convolution(80, 128, stride=2),
+        self.layers = nn.Sequential(
+            *_convolution(1, 16, size=5, stride=2),
+            *_separable(16, 32, stride=2),
+            *(_Residual(32) for _ in range(2)),
+            *_separable(32, 64, stride=2),
+            *(_Residual(64) for _ in range(3)),
+        )
+        self.head = nn.Sequential(
+            *_separable(64, 96, stride=2),
+            _Residual(96),
             nn.Flatten(),
             nn.Dropout(0.1),
-            *_dense(128 * 4 * 4, 64),
+            *scorer(96 * 4 * 3, 32),
         )
-        self.geometry = nn.Sequential(
-            nn.BatchNorm1d(RATIOS + ANGLES, affine=False), *_dense(RATIOS + ANGLES, 64)
-        )
-        self.head = nn.Sequential(*_dense(128, 64), nn.Linear(64, len(EMOTIONS)))
 
     def prepare(self, patches: Tensor, marks: Tensor | None) -> Tensor:
-        """The face without the margin."""
-        return _centred(middle(patches, 56))
+        """The face without the margin: 56 px high and 48 wide."""
+        return _centred(patches[:, :, 4:60, 8:56])
 
     def learned(self, images: Tensor, marks: Tensor | None) -> Tensor:
-        """Both branches, side by side."""
-        return torch.cat([self.appearance(images), self.geometry(marks)], 1)
+        """Shape (faces, 64, 7, 6)."""
+        maps: Tensor = self.layers(images)
+        return maps
 
 
-class WithLinearVote(Net):
-    """`Fused`, with a share of the scores from a linear model on the geometry.
+class Fused(Net):
+    """Ours: a weighted vote of three heads."""
 
-    A few drivers are enough for that model, while a CNN learns them by heart.
-    """
+    needs = "geometry"
 
-    needs = Fused.needs
-
-    def __init__(self, network: Net, linear: nn.Module, share: float) -> None:
+    def __init__(
+        self, appearance: Net, joint: nn.Module, linear: nn.Module, recipe: FusedRecipe
+    ) -> None:
         super().__init__()
-        self.network, self.linear, self._share = network, linear, share
+        self.appearance, self.joint, self.linear, self._recipe = appearance, joint, linear, recipe
 
     def forward(self, patches: Tensor, marks: Tensor | None = None) -> Tensor:
         """Scores, shape (faces, 7)."""
-        scores: Tensor = self.network(patches, marks) * (1 - self._share)
-        return scores.add(self.linear(marks) * self._share)
+        assert marks is not None
+        maps, share = self.appearance.features(patches, None), self._recipe.linear_share
+        own = self.appearance.head(maps) * self._recipe.appearance_weight
+        corrected = own + self.joint(joint_features(maps, marks))
+        scores: Tensor = corrected * (1 - share) + self.linear(marks) * share
+        return scores
 
 
 class Ccnn(Net):
@@ -150,7 +150,7 @@ class Glfcnn(Net):
 
     def prepare(self, patches: Tensor, marks: Tensor | None) -> Tensor:
         """Two Gabor channels and eight of the local binary pattern."""
-        images = functional.interpolate(middle(patches, 52), self._size, mode="bilinear")
+        images = functional.interpolate(patches[:, :, 6:58, 6:58], self._size, mode="bilinear")
         images = filters.wiener(filters.equalise(filters.median(filters.gaussian(images))))
         return torch.cat([filters.gabor(images) / 4, filters.local_binary_pattern(images) - 0.5], 1)
 
@@ -160,10 +160,15 @@ class Glfcnn(Net):
         return scores
 
 
-def middle(patches: Tensor, side: int) -> Tensor:
-    """The square in the middle of each patch."""
-    inner = slice((PATCH_PX - side) // 2, (PATCH_PX + side) // 2)
-    return patches[:, :, inner, inner]
+class _Residual(nn.Module):
+    """A separable convolution that is added to its input."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.change = nn.Sequential(*_separable(channels, channels)[:-1])
+
+    def forward(self, images: Tensor) -> Tensor:
+        return torch.relu(images + self.change(images))
 
 
 def eye_crop(patches: Tensor, eyes: Tensor, width: float, above: float, below: float) -> Tensor:
@@ -176,6 +181,21 @@ def eye_crop(patches: Tensor, eyes: Tensor, width: float, above: float, below: f
     down = torch.cat([-across[..., 1:], across[..., :1]], -1)
     grid = ((left + right) / 2 + columns * across + rows * down) * (2 / (PATCH_PX - 1)) - 1
     return functional.grid_sample(patches, grid, padding_mode="border", align_corners=True)
+
+
+def joint_features(maps: Tensor, geometry: Tensor) -> Tensor:
+    """What the joint head of `Fused` reads."""
+    return torch.cat([maps.flatten(1), geometry], 1)
+
+
+def scorer(inputs: int, hidden: int) -> nn.Sequential:
+    """One hidden layer, and the emotions' scores."""
+    return nn.Sequential(
+        nn.Linear(inputs, hidden, bias=False),
+        nn.BatchNorm1d(hidden),
+        nn.ReLU(inplace=True),
+        nn.Linear(hidden, len(EMOTIONS)),
+    )
 
 
 def fixed_layer(weights: Floats, biases: Floats) -> nn.Linear:
@@ -194,5 +214,6 @@ def _convolution(before: int, after: int, size: int = 3, stride: int = 1) -> lis
     return [layer, nn.BatchNorm2d(after), nn.ReLU(inplace=True)]
 
 
-def _dense(before: int, after: int) -> list[nn.Module]:
-    return [nn.Linear(before, after, bias=False), nn.BatchNorm1d(after), nn.ReLU(inplace=True)]
+def _separable(before: int, after: int, stride: int = 1) -> list[nn.Module]:
+    each_alone = nn.Conv2d(before, before, 3, stride, 1, groups=before, bias=False)
+    return [each_alone, nn.BatchNorm2d(before), *_convolution(before, after, size=1)]

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from driver_monitor.training.recipe import MixingRecipe
 
+_TUNING_RATE = 0.25  # As a share of the first stage's.
+
 
 class NetworkRecipe(MixingRecipe):
     """What the networks share."""
@@ -15,16 +17,27 @@ class NetworkRecipe(MixingRecipe):
     epochs: int = Field(default=40, ge=1)
     tuning_epochs: float = Field(default=4, gt=0)
     tuning_balance: float = Field(default=0.85, ge=0, le=1)
-    tuning_variation: float = Field(default=1.5, ge=0, le=2)
+    tuning_variation: float = Field(default=1.0, ge=0, le=2)
     min_steps: int = Field(default=400, ge=2)
     batch: int = Field(default=128, ge=2, le=8192)
     rate: float = Field(default=3e-3, gt=0)
+    muon_rate: float = Field(default=0, ge=0)
     decay: float = Field(default=0.05, ge=0)
     variation: float = Field(default=1.0, ge=0, le=2)
 
+    def steps(self, images: int) -> int:
+        """The length of a stage on this many images."""
+        return max(self.min_steps, int(self.epochs * images / self.batch))
+
     def for_tuning(self) -> "NetworkRecipe":
-        """The second stage shows a few people often, and so changes their pictures more."""
-        changes = {"source_balance": self.tuning_balance, "variation": self.tuning_variation}
+        """The recipe of the short second stage, which shows a few people often."""
+        changes = {
+            "epochs": self.tuning_epochs,
+            "source_balance": self.tuning_balance,
+            "variation": self.tuning_variation,
+            "rate": _TUNING_RATE * self.rate,
+            "muon_rate": _TUNING_RATE * self.muon_rate,
+        }
         return self.model_copy(update=changes)
 
 
@@ -32,7 +45,16 @@ class FusedRecipe(NetworkRecipe):
     """Ours."""
 
     epochs: int = Field(default=70, ge=1)
-    linear_share: float = Field(default=0.3, ge=0, le=1)
+    batch: int = Field(default=256, ge=2, le=8192)
+    tuning_epochs: float = Field(default=12, gt=0)
+    muon_rate: float = Field(default=0.015, ge=0)
+    appearance_weight: float = Field(default=0.7, ge=0, le=1)
+    joint_noise: float = Field(default=2.0, ge=0)
+    linear_share: float = Field(default=0.2, ge=0, le=1)
+
+    def for_tuning(self) -> "NetworkRecipe":
+        """A new head has nothing to forget, so AdamW keeps its rate."""
+        return super().for_tuning().model_copy(update={"rate": self.rate})
 
 
 class SvmRecipe(NetworkRecipe):
@@ -47,7 +69,6 @@ class CcnnRecipe(SvmRecipe):
 
     epochs: int = Field(default=70, ge=1)
     tuning_balance: float = Field(default=0.7, ge=0, le=1)
-    tuning_variation: float = Field(default=1.0, ge=0, le=2)
     crop: Literal["eyes", "paper", "none"] = "eyes"
     equalise: bool = True
     gamma: float = Field(default=0.8, gt=0, le=10)
@@ -59,4 +80,3 @@ class GlfcnnRecipe(SvmRecipe):
     batch: int = Field(default=512, ge=2, le=8192)
     size: int = Field(default=40, ge=16, le=256)
     variation: float = Field(default=0.6, ge=0, le=2)
-    tuning_variation: float = Field(default=1.0, ge=0, le=2)
