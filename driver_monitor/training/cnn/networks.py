@@ -66,8 +66,8 @@ class Appearance(Net):
         )
 
     def prepare(self, patches: Tensor, marks: Tensor | None) -> Tensor:
-        """The face without the margin: 56 px high and 48 wide."""
-        return _centred(patches[:, :, 4:60, 8:56])
+        """The face without the margin."""
+        return _centred(middle(patches, 56, 48))
 
     def learned(self, images: Tensor, marks: Tensor | None) -> Tensor:
         """Shape (faces, 64, 7, 6)."""
@@ -150,7 +150,7 @@ class Glfcnn(Net):
 
     def prepare(self, patches: Tensor, marks: Tensor | None) -> Tensor:
         """Two Gabor channels and eight of the local binary pattern."""
-        images = functional.interpolate(patches[:, :, 6:58, 6:58], self._size, mode="bilinear")
+        images = functional.interpolate(middle(patches, 52, 52), self._size, mode="bilinear")
         images = filters.wiener(filters.equalise(filters.median(filters.gaussian(images))))
         return torch.cat([filters.gabor(images) / 4, filters.local_binary_pattern(images) - 0.5], 1)
 
@@ -169,6 +169,12 @@ class _Residual(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         return torch.relu(images + self.change(images))
+
+
+def middle(patches: Tensor, height: int, width: int) -> Tensor:
+    """The rectangle in the middle of each patch."""
+    top, left = (PATCH_PX - height) // 2, (PATCH_PX - width) // 2
+    return patches[:, :, top : top + height, left : left + width]
 
 
 def eye_crop(patches: Tensor, eyes: Tensor, width: float, above: float, below: float) -> Tensor:
