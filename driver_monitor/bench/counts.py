@@ -20,6 +20,7 @@ from driver_monitor.expression.interface import FaceView
 from driver_monitor.expression.loading import load_classifier, model_path
 from driver_monitor.expression.network import Network
 from driver_monitor.expression.regions import describe
+from driver_monitor.expression.symmetric import SymmetricTrees
 from driver_monitor.expression.trees import Trees
 from driver_monitor.face import detector, eye_network, pose, verifier
 from driver_monitor.face.finder import Finder
@@ -77,8 +78,10 @@ def _tree_work(model: Forest | HistogramTrees, inputs: Floats) -> tuple[float, i
     return path_length(model.trees, inputs), votes
 
 
-def path_length(trees: Trees, inputs: Floats) -> float:
+def path_length(trees: Trees | SymmetricTrees, inputs: Floats) -> float:
     """The comparisons on the way to every tree's leaf, as a mean over inputs, shape (faces, n)."""
+    if isinstance(trees, SymmetricTrees):
+        return trees.features.size
     depths, splits = np.zeros(len(trees.left), int), np.flatnonzero(~trees.is_leaf)
     for _ in range(trees.depth):
         depths[trees.left[splits]] = depths[trees.left[splits] + 1] = depths[splits] + 1

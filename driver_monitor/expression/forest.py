@@ -12,6 +12,7 @@ from driver_monitor.arrays import Floats, Integers, Points
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.features import ANGLES, RATIOS, facing_right, triplet_features
 from driver_monitor.expression.interface import FaceView
+from driver_monitor.expression.symmetric import SymmetricTrees, fastest
 from driver_monitor.expression.trees import Trees
 from driver_monitor.face.geometry import LANDMARKS
 from driver_monitor.model_file import load_model, save_model
@@ -32,7 +33,7 @@ class Forest:
 
     triplets: Integers  # (3, 172)
     combinations: Floats  # (172, inputs) what the trees compare, as sums of one family's features
-    trees: Trees
+    trees: Trees | SymmetricTrees
     tree_weights: Floats  # (levels, trees) out-of-bag accuracy (eq. 7) times the mix (eq. 10)
     sharpness: Floats  # (1,) the power that a level's vote is raised to
     routes: Floats  # (levels * classes, 7) each class's power in each emotion's product
@@ -89,7 +90,7 @@ class Forest:
         return cls(
             model.indices("triplets", 3, RATIOS + ANGLES, below=LANDMARKS),
             combinations,
-            trees,
+            fastest(trees),
             tree_weights,
             sharpness,
             routes,

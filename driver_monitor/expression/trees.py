@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +11,6 @@ from driver_monitor.arrays import Floats, Integers
 from driver_monitor.model_file import ModelFile
 
 MAX_DEPTH = 64
-MAX_SYMMETRIC_DEPTH = 8  # So that a tree's answers fill one byte.
-
-
-class _Questions(NamedTuple):
-    """What symmetric trees ask at each depth, padded in front with questions that say no."""
-
-    features: Integers  # (trees * 8,)
-    thresholds: Floats  # (trees * 8,)
-    first_leaves: Integers  # (trees,)
 
 
 @dataclass(frozen=True)
@@ -28,9 +19,6 @@ class Trees:
 
     A sample moves from a node to `left[node]`, or to the node after that one if its feature is
     above the threshold. A leaf is its own `left`, with a threshold that nothing exceeds.
-
-    A symmetric tree asks one question at each depth, whatever the answers before it. If all are
-    symmetric, all questions are asked at once, and a tree's answers are its leaf's number.
     """
 
     roots: Integers  # (trees,)
@@ -54,34 +42,11 @@ class Trees:
             depth, nodes = depth + 1, np.flatnonzero(reached)
         return depth
 
-    @cached_property
-    def _questions(self) -> _Questions | None:
-        """None unless the trees are symmetric, of one depth, and stored row by row."""
-        depth, nodes = self.depth, self.roots[:, None]
-        if depth > MAX_SYMMETRIC_DEPTH:
-            return None
-        features = np.zeros((len(nodes), MAX_SYMMETRIC_DEPTH), np.intp)
-        thresholds = np.full(features.shape, np.inf, np.float32)
-        for row in range(-depth, 0):
-            first = nodes[:, 0]
-            features[:, row], thresholds[:, row] = self.features[first], self.thresholds[first]
-            children = self.left[first, None] + np.arange(2 * nodes.shape[1])
-            if (
-                self.is_leaf[nodes].any()
-                or (self.left[nodes] != children[:, ::2]).any()
-                or (self.features[nodes] != features[:, row, None]).any()
-                or (self.thresholds[nodes] != thresholds[:, row, None]).any()
-            ):
-                return None
-            nodes = children
-        return _Questions(features.ravel(), thresholds.ravel(), nodes[:, 0].copy())
-
     @property
     def parameters(self) -> int:
         """Two numbers a question, and one a class in each leaf."""
         leaves = int(self.is_leaf.sum())
-        questions = len(self.roots) * self.depth if self._questions else len(self.left) - leaves
-        return int(2 * questions + self.values.shape[1] * leaves)
+        return int(2 * (len(self.left) - leaves) + self.values.shape[1] * leaves)
 
     def predict(self, features: Floats) -> Floats:
         """Each tree's values, shape (..., trees, classes), for features, shape (..., features)."""
@@ -89,11 +54,10 @@ class Trees:
 
     def leaves(self, features: Floats) -> Integers:
         """The leaf that each tree reaches, shape (..., trees)."""
-        if asked := self._questions:
-            answers = features.take(asked.features, -1, mode="wrap") > asked.thresholds
-            return asked.first_leaves + np.packbits(answers, -1)
-        nodes, batch = self.roots, features.ndim > 1
-        rows = np.arange(0, features.size, features.shape[-1])[:, None] if batch else None
+        nodes, rows = self.roots, None
+        if features.ndim > 1:
+            rows = np.arange(0, features.size, features.shape[-1])[:, None]
+            nodes = np.tile(nodes, rows.shape)
         for _ in range(self.depth):
             wanted = self.features.take(nodes)
             compared = features.take(wanted if rows is None else wanted + rows)

@@ -10,6 +10,7 @@ from driver_monitor import InputError
 from driver_monitor.config import FaceSettings
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.forest import Forest
+from driver_monitor.expression.symmetric import SymmetricTrees, fastest
 from driver_monitor.expression.trees import Trees
 from driver_monitor.face.finder import Finder
 from driver_monitor.training.classifiers import load_recipe
@@ -96,8 +97,11 @@ def test_trees_stepped_together_match_a_walk_down_each(symmetric, seed, depth, l
         )
 
     expected = [[walk(tree, sample) for tree in grown] for sample in features]
-    assert np.array_equal(Trees.join(grown).predict(features), expected)
-    assert np.array_equal(Trees.join(grown).predict(features[0]), expected[0])
+    joined = Trees.join(grown)
+    assert isinstance(fastest(joined), SymmetricTrees) or not all(symmetric)
+    for trees in (joined, fastest(joined)):
+        assert np.array_equal(trees.predict(features), expected)
+        assert np.array_equal(trees.predict(features[0]), expected[0])
     assert all(tree.depth <= depth and tree.is_leaf.sum() <= leaves for tree in grown)
     # Each leaf holds the mean of its samples, so the mean prediction is the mean target.
     assert np.mean(expected, axis=(0, 1)) == pytest.approx(targets.mean(axis=0), abs=1e-5)
@@ -107,7 +111,7 @@ def test_a_symmetric_tree_counts_each_question_once():
     rng = np.random.default_rng(0)
     features, targets = rng.normal(size=(2, 200, 3)).astype(np.float32)
     tree = grow_tree(features, targets**2, np.arange(200), ForestRecipe(max_depth=4), rng)
-    assert tree.parameters == 2 * 4 + 3 * 16
+    assert fastest(tree).parameters == 2 * 4 + 3 * 16
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from driver_monitor.arrays import Floats, Integers
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.expression.features import ANGLES, RATIOS, triplet_features
 from driver_monitor.expression.forest import Forest, softmax
+from driver_monitor.expression.symmetric import fastest
 from driver_monitor.expression.trees import Trees
 from driver_monitor.training.calibration import best_power
 from driver_monitor.training.drawing import Draws, draw_faces, require_two_classes
@@ -86,7 +87,7 @@ def _fit_forest(examples: Sequence[Example], recipe: ForestRecipe, seed: int) ->
     return Forest(
         triplets,
         np.hstack(inputs),
-        Trees.join(trees),
+        fastest(Trees.join(trees)),
         np.hstack(weights),
         np.array([SHARPNESS if recipe.refine else 1], np.float32),
         power * members.reshape(-1, len(EMOTIONS)),

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from driver_monitor.arrays import Floats, Integers
-from driver_monitor.expression.trees import MAX_SYMMETRIC_DEPTH, Trees
+from driver_monitor.expression.symmetric import MAX_DEPTH, SymmetricTrees
+from driver_monitor.expression.trees import Trees
 from driver_monitor.training.forest.recipe import ForestRecipe
 
 _SAMPLES_PER_SPLIT = 3000  # More would hardly change which candidate wins.
@@ -109,14 +110,13 @@ def _grow_symmetric(
     features: Floats, targets: Floats, bag: Integers, recipe: ForestRecipe, rng: np.random.Generator
 ) -> Trees:
     """All nodes at one depth share a split. A leaf that no row reaches answers as its parent."""
-    depth = min(recipe.max_depth, recipe.max_leaves.bit_length() - 1, MAX_SYMMETRIC_DEPTH)
-    tree = _only_leaves(2 ** (depth + 1) - 1, targets.shape[1])
+    depth = min(recipe.max_depth, recipe.max_leaves.bit_length() - 1, MAX_DEPTH)
+    asked, limits = np.zeros((1, depth), np.intp), np.zeros((1, depth), np.float32)
     nodes, values = [bag], [targets.take(bag, axis=0).mean(axis=0)]
-    for _ in range(depth):
+    for row in range(depth):
         judges = [rows[: -(-len(rows) * _SAMPLES_PER_SPLIT // len(bag))] for rows in nodes]
         _, feature, threshold = _best_split(features, targets, judges, recipe, rng)
-        row = np.arange(len(nodes) - 1, 2 * len(nodes) - 1)
-        tree.features[row], tree.thresholds[row], tree.left[row] = feature, threshold, 2 * row + 1
+        asked[0, row], limits[0, row] = feature, threshold
         sides = [features[rows, feature] > threshold for rows in nodes]
         nodes = [
             rows[to] for rows, right in zip(nodes, sides, strict=True) for to in (~right, right)
@@ -125,8 +125,7 @@ def _grow_symmetric(
             targets.take(rows, axis=0).mean(axis=0) if len(rows) else values[index // 2]
             for index, rows in enumerate(nodes)
         ]
-    tree.values[-len(nodes) :] = values
-    return tree
+    return SymmetricTrees(asked, limits, np.array(values, np.float32)).as_nodes()
 
 
 def _grow_best_first(
