@@ -60,6 +60,7 @@ accuracy: .venv/dev build/state
 	$(BIN)/python -m benchmarks.faces "$(DM_DATA)"
 	$(BIN)/python -m benchmarks.eyes "$(DM_DATA)" build/state/test
 	$(BIN)/python -m benchmarks.pose "$(DM_DATA)"
+	$(BIN)/python -m benchmarks.following "$(DM_DATA)"
 	$(BIN)/python -m benchmarks.calm "$(DM_DATA)"
 	$(BIN)/python -m benchmarks.labels "$(DM_DATA)"
 	$(BIN)/python -m benchmarks.classifiers "$(DM_DATA)"
@@ -71,6 +72,7 @@ models: .venv/dev .venv-mediapipe/ready build/state
 	$(PEER) -m recipes.label_faces "$(DM_DATA)" build/faces
 	$(BIN)/python -m recipes.backgrounds build/faces build/backgrounds
 	$(BIN)/driver-monitor train landmarks build/faces/train --output models/landmarks.dat
+	$(BIN)/driver-monitor train follower build/faces/train --output models/follower.npz
 	$(BIN)/driver-monitor train verifier build/faces/train build/backgrounds \
 		--output models/verifier.npz
 	$(BIN)/driver-monitor train eyes build/state/train build/state/validation --output models/eyes.npz

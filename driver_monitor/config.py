@@ -32,9 +32,10 @@ COMMAND_SOURCE = "command"
 MAX_SETTINGS_BYTES = 2**16
 
 _PREFIX = "DM_"
+_SHIPPED_PREDICTOR = SHIPPED / "landmarks.dat"
 _NOT_SETTINGS = {"DM_DATA", "DM_DISABLE_UDEV"}  # The tests' data folder, and device-mapper's.
 _PATHS = {
-    "face.predictor", "face.verifier", "emotion.model", "eyes.model", "head.model",
+    "face.predictor", "face.follower", "face.verifier", "emotion.model", "eyes.model", "head.model",
     "curve.secret_key", "curve.allowed_keys",
 }  # fmt: skip
 
@@ -95,7 +96,8 @@ class FaceSettings(_Section):
     region: Annotated[tuple[Share, Share, Share, Share], _Commas] = (0.0, 0.0, 1.0, 1.0)
     min_size: float = Field(default=1 / 6, ge=0.04, le=1)
     hold_s: float = Field(default=5.0, ge=0)
-    predictor: Path = SHIPPED / "landmarks.dat"
+    predictor: Path = _SHIPPED_PREDICTOR
+    follower: Path | None = None
     verifier: Path = SHIPPED / "verifier.npz"
     publish_landmarks: bool = False
 
@@ -105,6 +107,12 @@ class FaceSettings(_Section):
         if region[0] >= region[2] or region[1] >= region[3]:
             raise ValueError("give left, top, right, bottom, with left < right and top < bottom")
         return region
+
+    @property
+    def follower_path(self) -> Path | None:
+        """The shipped follower goes with the shipped predictor, whose landmarks it matches."""
+        shipped = SHIPPED / "follower.npz" if self.predictor == _SHIPPED_PREDICTOR else None
+        return self.follower or shipped
 
 
 class EmotionSettings(_Section):

@@ -1,4 +1,4 @@
-"""Writes the model-labelled faces that the shipped landmark predictor and verifier learn from.
+"""Writes the model-labelled faces that the shipped predictor, follower and verifier learn from.
 
 Usage, in MediaPipe's environment: python -m recipes.label_faces DATA OUTPUT
 

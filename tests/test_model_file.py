@@ -18,6 +18,7 @@ from tests.support import assert_valid_messages, scene
 FRAME = scene((80, 60, 70), shape=(120, 160))
 MODELS = [
     ("face", "predictor", "landmarks.dat"),
+    ("face", "follower", "follower.npz"),
     ("face", "verifier", "verifier.npz"),
     ("emotion", "model", "wrf.npz"),
     ("eyes", "model", "eyes.npz"),

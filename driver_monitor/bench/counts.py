@@ -22,7 +22,7 @@ from driver_monitor.expression.network import Network
 from driver_monitor.expression.regions import describe
 from driver_monitor.expression.symmetric import SymmetricTrees
 from driver_monitor.expression.trees import Trees
-from driver_monitor.face import detector, eye_network, pose, verifier
+from driver_monitor.face import detector, eye_network, follower, pose, verifier
 from driver_monitor.face.finder import Finder
 from driver_monitor.model_file import load_model
 
@@ -35,9 +35,11 @@ def count_face_models(settings: Settings, finder: Finder, frame: Grey) -> dict[s
     windows = sum((height // _CELL_PX) * (width // _CELL_PX) for height, width in levels)
     uses = {f"weights{index}": len(rows) for index, rows in enumerate(eye_network.windows(2))}
     uses[f"weights{len(uses)}"] = 2
+    followers = {"follower": count_follower(path)} if (path := settings.face.follower_path) else {}
     return {
         "detector": count_detector(detector.FILTERS, windows),
         "landmarks": count_predictor(settings.face.predictor),
+        **followers,
         "verifier": count_layers(
             settings.face.verifier, verifier.KIND, {"mesh": 2, "hidden": 1, "output": 1}
         ),
@@ -110,6 +112,13 @@ def count_layers(path: Path, kind: str, uses: dict[str, int]) -> Count:
         bytes=path.stat().st_size,
         multiply_adds=sum(arrays[name].size * times for name, times in uses.items()),
     )
+
+
+def count_follower(path: Path) -> Count:
+    """One step, in which the shared layers run once for each point."""
+    points = load_model(path, follower.KIND).arrays["points"].size
+    uses = {f"weights{index}": points for index in range(follower.SHARED_LAYERS)}
+    return count_layers(path, follower.KIND, uses | {"hidden": 1, "output": 1})
 
 
 def count_predictor(path: Path) -> Count:

@@ -14,6 +14,7 @@ from driver_monitor.expression.histogram import HistogramTrees
 from driver_monitor.expression.network import Network
 from driver_monitor.face import finder
 from driver_monitor.face.detector import Detector
+from driver_monitor.face.follower import Follower
 from driver_monitor.face.observation import Observer
 from driver_monitor.face.predictor import Predictor
 from driver_monitor.face.verifier import Verifier
@@ -26,7 +27,7 @@ from driver_monitor.state.driver import Driver
 _STAGES: dict[str, list[tuple[object, str]]] = {
     "detector": [(Detector, "__call__")],
     "crop": [(finder, "cut")],
-    "landmarks": [(Predictor, "__call__")],
+    "landmarks": [(Predictor, "__call__"), (Follower, "__call__")],
     "verifier": [(Verifier, "__call__")],
     "eyes and pose": [(Observer, "__call__")],
     "emotion": [(Forest, "read"), (HistogramTrees, "read"), (Network, "read")],

@@ -15,7 +15,7 @@ from driver_monitor.cli.learning import (
     require_train_extra,
     seed_option,
 )
-from driver_monitor.errors import InputError
+from driver_monitor.errors import InputError, require_extra
 from driver_monitor.expression.catalogue import SUFFIXES, ClassifierName
 
 _model_option = partial(
@@ -50,6 +50,25 @@ def landmarks(faces: Path, output: Path, seed: int, **size: int) -> None:
     from driver_monitor.training.landmarks import CascadeSettings, fit_cascade
 
     write_predictor(output, *fit_cascade(read_landmarked(faces), CascadeSettings(**size), seed))
+
+
+@train.command(epilog="Example: driver-monitor train follower faces/ --output follower.npz")
+@click.argument("faces", type=PATH)
+@_model_option(".npz")
+@_count_option("--views", 320_000, "Random views to fit on. Each takes 40 kB of memory.")
+@_count_option("--steps", 40_000, "Batches to fit on.")
+@seed_option
+def follower(faces: Path, output: Path, views: int, steps: int, seed: int) -> None:
+    """Fit the network that carries landmarks from frame to frame, on images with .pts files."""
+    require_extra("train-cnn", "torch")
+    use_one_thread()
+    from driver_monitor.face.follower import KIND
+    from driver_monitor.model_file import save_model
+    from driver_monitor.training.datasets.points import read_landmarked
+    from driver_monitor.training.follower import fit_follower
+
+    arrays = fit_follower(read_landmarked(faces), views, steps, seed)
+    save_model(output, KIND, arrays, {"views": views, "steps": steps, "seed": seed})
 
 
 @train.command(

@@ -9,8 +9,9 @@ import numpy as np
 
 from driver_monitor.arrays import Grey, Points
 from driver_monitor.config import FaceSettings
-from driver_monitor.face.crop import CROP_PX, Crop, cut
+from driver_monitor.face.crop import BOX_PX, CROP_PX, Crop, cut
 from driver_monitor.face.detector import Area, Candidate, Detector, ladder
+from driver_monitor.face.follower import Follower
 from driver_monitor.face.geometry import LANDMARKS, Placement, mirrored, unturned_size
 from driver_monitor.face.patch import align
 from driver_monitor.face.predictor import Predictor
@@ -66,12 +67,13 @@ class Face(NamedTuple):
 
 
 class Finder:
-    """The detector, the landmark predictor and the verifier together."""
+    """The detector, the landmark predictor, the follower and the verifier together."""
 
     def __init__(self, settings: FaceSettings) -> None:
         self._settings = settings
         self.detect = Detector()
         self._predict = Predictor(settings.predictor)
+        self._follow = Follower(path) if (path := settings.follower_path) else None
         self._verify = Verifier(settings.verifier)
 
     def region(self, picture: Grey) -> Area:
@@ -89,22 +91,31 @@ class Finder:
         smallest = self.min_size(picture)
         return ladder(smallest, 2 * max(smallest, *picture.shape), _STILL_STEP)
 
-    def fit(self, picture: Grey, near: Placement, recent: Face | None = None) -> Face:
-        """Landmarks for whatever lies at a place, face or not.
-
-        A fit that is all but the same as a clear and `recent` one needs no check of its own.
-        """
+    def fit(self, picture: Grey, near: Placement) -> Face:
+        """Landmarks for whatever lies at a place, face or not."""
         crop = cut(picture, near)
-        in_crop = self._predict(crop.pixels)
-        landmarks = crop.to_picture(in_crop)
+        return self._verified(crop, self._predict(crop.pixels))
+
+    def follow(self, picture: Grey, last: Face, *, checked_lately: bool = False) -> Face:
+        """The same, for what lies where a face did in the frame before.
+
+        A fit that is all but the same as a clear one that was checked lately needs no check.
+        """
+        crop = cut(picture, last.placement)
+        start = crop.from_picture(last.landmarks).astype(np.complex64, copy=False)
+        in_crop = self._follow(crop.pixels, start) if self._follow else self._predict(crop.pixels)
         if (
-            recent
-            and recent.log_odds > CLEAR_LOG_ODDS
-            and abs(crop.contrast - recent.checked.contrast) < _SAME_CONTRAST * crop.contrast
-            and np.abs(landmarks - recent.landmarks).sum() < _SAME_FIT * LANDMARKS * near.size
+            checked_lately
+            and last.log_odds > CLEAR_LOG_ODDS
+            and abs(crop.contrast - last.checked.contrast) < _SAME_CONTRAST * crop.contrast
+            and np.abs(in_crop - start).sum() < _SAME_FIT * LANDMARKS * BOX_PX
         ):
-            return Face(landmarks, Placement.of(landmarks), recent.log_odds, recent.checked, crop)
-        log_odds = self._verify(crop.pixels, in_crop)
+            landmarks = crop.to_picture(in_crop)
+            return Face(landmarks, Placement.of(landmarks), last.log_odds, last.checked, crop)
+        return self._verified(crop, in_crop)
+
+    def _verified(self, crop: Crop, in_crop: Points) -> Face:
+        landmarks, log_odds = crop.to_picture(in_crop), self._verify(crop.pixels, in_crop)
         return Face(landmarks, Placement.of(landmarks), log_odds, crop, crop)
 
     def settle(self, picture: Grey, near: Placement) -> Face:

@@ -49,6 +49,7 @@ class Tracker:
         self._quick_starts = cycle(_QUICK_STARTS)
         # The frame of the last search, and its driver.
         self._earlier: tuple[Grey, Face] | None = None
+        self._earlier_selves: dict[Placement, Face | None] = {}  # Of this frame's faces.
         self._leaning_since_s: float | None = None
         self._displaced: Placement | None = None
         self._leaned_in = False  # Whether that is how the face that is followed took the seat.
@@ -57,6 +58,7 @@ class Tracker:
         """The driver's face in the next frame. An earlier time counts as no time at all."""
         self._rewound_s = max(self._rewound_s, self._now_s - time_s)
         self._now_s = time_s = time_s + self._rewound_s
+        self._earlier_selves.clear()
         face = self._follow(picture, self._last, time_s) if self._last and self._tracking else None
         searched = due = face is None or time_s >= self._rival_due_s
         last = self._last
@@ -97,9 +99,7 @@ class Tracker:
         self._home = self._leaning_since_s = None
 
     def _follow(self, picture: Grey, last: Face, time_s: float) -> Face | None:
-        face = self._finder.fit(
-            picture, last.placement, last if time_s < self._check_due_s else None
-        )
+        face = self._finder.follow(picture, last, checked_lately=time_s < self._check_due_s)
         if face.checked is not last.checked:
             self._check_due_s = time_s + _CHECK_S
         face = self._refined(picture, face, last.placement)
@@ -192,11 +192,14 @@ class Tracker:
         """Whoever was near this face at the last search, apart from the driver."""
         if self._earlier is None:
             return None
-        picture, driver = self._earlier
-        sizes = _from(self._finder.min_size(picture), picture)
-        others = self._finder.search(picture, sizes, _around(face.placement, 1.2), driver.placement)
-        centre = face.placement.centre
-        return min(others, key=lambda other: abs(other.placement.centre - centre), default=None)
+        if (place := face.placement) not in self._earlier_selves:
+            picture, driver = self._earlier
+            sizes = _from(self._finder.min_size(picture), picture)
+            others = self._finder.search(picture, sizes, _around(place, 1.2), driver.placement)
+            self._earlier_selves[place] = min(
+                others, key=lambda other: abs(other.placement.centre - place.centre), default=None
+            )
+        return self._earlier_selves[place]
 
     def _outranks(self, face: Face, driver: Face, margin: float = _RIVAL_SIZE) -> bool:
         """Someone who lost the seat gets it back without the margin that it takes to win it."""

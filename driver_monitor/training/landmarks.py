@@ -20,10 +20,11 @@ from driver_monitor.training.augment import jitter, vary_face
 from driver_monitor.training.dlib_format import Level, quantise
 from driver_monitor.training.pixel_trees import LEAVES, RIDGE, grow_trees, one_hot, walk
 
-_IMPORTANCE = np.ones(LANDMARKS, np.float32)  # Expression is in the mouth, the eyes and the brows.
-_IMPORTANCE[JAW], _IMPORTANCE[NOSE] = 0.4, 0.7
+IMPORTANCE = np.ones(LANDMARKS, np.float32)  # Expression is in the mouth, the eyes and the brows.
+IMPORTANCE[JAW], IMPORTANCE[NOSE] = 0.4, 0.7
 _POOL = 2000  # Pixels on offer at each level. Only those that its trees use are stored.
 _FIRST_REACH, _LAST_REACH = 0.16, 0.03  # From a pixel to its landmark, in face widths.
+_VIEW_JITTERS = 0.25, 0.5, 1.2  # Two are as near as a second fit starts, and one as a detection.
 _GROWING_VIEWS = 32_000
 _DIRECTIONS = 40  # Principal directions of the error that a split is judged on.
 _CHUNK = 4096
@@ -43,7 +44,7 @@ def fit_cascade(
 ) -> tuple[Points, list[Level]]:
     """The mean shape and the levels, from pictures with their landmarks."""
     rng = np.random.default_rng(seed)
-    crops, truth = _views(faces, settings.views, rng)
+    crops, truth = draw_views(faces, settings.views, _VIEW_JITTERS, rng)
     mean_shape = truth.mean(axis=0)
     shapes = np.tile(mean_shape, (len(truth), 1))
     levels = []
@@ -74,16 +75,21 @@ def fit_cascade(
     return mean_shape, levels
 
 
-def _views(
-    faces: Sequence[tuple[Grey, Points]], count: int, rng: np.random.Generator
+def draw_views(
+    faces: Sequence[tuple[Grey, Points]],
+    count: int,
+    jitters: Sequence[float],
+    rng: np.random.Generator,
 ) -> tuple[Grey, Points]:
-    """Crops, shape (count, 192, 192), and their landmarks in units of the box."""
+    """Crops, shape (count, 192, 192), and their landmarks in units of the box.
+
+    Each is misplaced with one of the strengths in `jitters`.
+    """
     crops = np.empty((count, CROP_PX, CROP_PX), np.uint8)
     truth = np.empty((count, LANDMARKS), np.complex64)
     for index, face in enumerate(tqdm(rng.permutation(count) % len(faces), "views", disable=None)):
         picture, landmarks = vary_face(*faces[int(face)], rng)
-        # Most views are as near as tracking starts from; the rest are as far off as a detection.
-        placement = jitter(Placement.of(landmarks), rng, rng.choice([0.25, 0.5, 1.2]))
+        placement = jitter(Placement.of(landmarks), rng, rng.choice(jitters))
         crops[index] = cut(picture, placement).pixels
         truth[index] = placement.to_face(landmarks) + (0.5 + 0.5j)
     return crops, truth
@@ -91,7 +97,7 @@ def _views(
 
 def _weights(errors: Points, stage: float) -> Floats:
     """Each view's. Late levels give up on the views that are lost, to perfect the others."""
-    sizes = np.abs(errors * _IMPORTANCE).mean(axis=1) + 1e-9
+    sizes = np.abs(errors * IMPORTANCE).mean(axis=1) + 1e-9
     weights = np.minimum(np.median(sizes) / sizes, 1) ** min(2 * stage, 1.2)
     return weights.astype(np.float32)  # type: ignore[no-any-return]
 
@@ -99,13 +105,13 @@ def _weights(errors: Points, stage: float) -> Floats:
 def _pool(stage: float, rng: np.random.Generator) -> tuple[Integers, Points]:
     """Random pixels: the landmark that each one moves with, and its offset from it."""
     reach = _FIRST_REACH * (_LAST_REACH / _FIRST_REACH) ** stage * rng.lognormal(0, 0.4, _POOL)
-    anchors = rng.choice(LANDMARKS, _POOL, p=_IMPORTANCE / _IMPORTANCE.sum())
+    anchors = rng.choice(LANDMARKS, _POOL, p=IMPORTANCE / IMPORTANCE.sum())
     return anchors, reach * rng.normal(size=2 * _POOL).view(complex)
 
 
 def _targets(errors: Points, weights: Floats, stage: float) -> Floats:
     """The errors' main directions. Late levels stress the small ones, which carry expression."""
-    flat = (errors * _IMPORTANCE).view(np.float32)
+    flat = (errors * IMPORTANCE).view(np.float32)
     variances, directions = np.linalg.eigh((flat.T * weights) @ flat)
     shares = np.maximum(variances[-_DIRECTIONS:] / (variances[-1] + 1e-12), 1e-4)
     targets: Floats = flat @ (directions[:, -_DIRECTIONS:] * shares ** (-0.2 * float(stage)))

@@ -36,13 +36,17 @@ def as_text(figures: dict[str, Any]) -> str:
 
 def landmarks_as_text(figures: dict[str, Any]) -> str:
     """The same for the face stage."""
-    error = figures["median_error"]
+    still, followed = (
+        "no faces" if error is None else f"{error:.2%} of the face's width"
+        for error in (figures["median_error"], figures["median_followed_error"])
+    )
     return _table(
         [
             ("images", str(figures["images"])),
             ("found", f"{figures['found']:.1%}"),
             ("found and fitted", f"{figures['fitted']:.1%}"),
-            ("median error", "no faces" if error is None else f"{error:.2%} of the face's width"),
+            ("median error", still),
+            ("when followed", followed),
         ]
     )
 

@@ -112,7 +112,7 @@ class Study:
         }
 
     def judge_face_stage(self, folders: Sequence[Path]) -> dict[str, Any]:
-        """The figures of the detector, predictor and verifier, on images with landmarks."""
+        """The figures of the face models together, on images with landmarks."""
         faces = [face for folder in folders for face in read_landmarked(folder)]
         people = {
             person

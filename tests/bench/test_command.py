@@ -31,7 +31,8 @@ def test_it_measures_every_model_stage_and_pace(first):
     result, path = first
     report = Report.read(path)
     assert result.returncode == (0 if report.verdict.fits else 1), result.stderr
-    assert set(report.models) == {"detector", "landmarks", "verifier", "eyes", "pose", *SUFFIXES}
+    face_models = {"detector", "landmarks", "follower", "verifier", "eyes", "pose"}
+    assert set(report.models) == {*face_models, *SUFFIXES}
     assert len({phase.title for phase in report.phases}) == 4
     for phase in report.phases:
         *parts, whole = phase.stages.values()

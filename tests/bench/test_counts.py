@@ -13,6 +13,7 @@ from driver_monitor.expression.network import METADATA_KEY, Network
 from driver_monitor.expression.trees import Trees
 from driver_monitor.face.detector import FILTERS
 from driver_monitor.face.finder import Finder
+from driver_monitor.face.follower import Follower
 from driver_monitor.model_file import header, save_model
 from driver_monitor.training.dlib_format import Level, write_predictor
 from driver_monitor.training.examples import View
@@ -114,3 +115,15 @@ def test_a_weight_counts_each_time_that_it_is_used(tmp_path):
     save_model(path := tmp_path / "small.npz", "eyes", {"w": np.ones((2, 3)), "b": np.ones(3)}, {})
     count = counts.count_layers(path, "eyes", {"w": 4})
     assert (count.parameters, count.multiply_adds) == (9, 24)
+
+
+def test_a_followers_shared_layers_count_once_for_each_point(tmp_path):
+    shapes = {
+        "offsets": (4, 2), "weights0": (4, 3), "floor0": (5, 3), "weights1": (3, 2),
+        "floor1": (5, 2), "weights2": (2, 1), "hidden": (2, 15), "hidden_floor": 2,
+        "output": (136, 2), "output_bias": 136,
+    }  # fmt: skip
+    arrays = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+    save_model(path := tmp_path / "small.npz", "follower", arrays | {"points": np.arange(5)}, {})
+    assert Follower(path)
+    assert counts.count_follower(path).multiply_adds == 5 * (12 + 6 + 2) + 30 + 272

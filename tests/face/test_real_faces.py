@@ -43,6 +43,7 @@ def test_landmarks_lie_where_people_put_them(data):
     figures = judge_landmarks(Finder(FaceSettings()), read_landmarked(data / "lfpw/testset"))
     assert figures["fitted"] >= 0.95
     assert figures["median_error"] <= 0.021
+    assert figures["median_followed_error"] <= 0.018
 
 
 def test_eyelids_close(data):

@@ -111,7 +111,7 @@ def test_no_output_overwrites_the_data(manifest, tmp_path):
     assert manifest.read_bytes() == before
 
 
-def test_a_trained_predictor_and_verifier_follow_a_face(tmp_path):
+def test_trained_face_models_find_and_follow_a_face(tmp_path):
     finder = Finder(Settings().face)
     for index in range(0, 220, 10):
         path = write_image(tmp_path / f"faces/{index}.png", demo_frames()[index])
@@ -119,7 +119,7 @@ def test_a_trained_predictor_and_verifier_follow_a_face(tmp_path):
     write_image(tmp_path / "empty/1.png", scene())
     write_image(tmp_path / "empty/2.png", cv2.flip(demo_frames()[275], 0))
     config = tmp_path / "own.toml"
-    config.write_text("[face]\npredictor = 'own.dat'\nverifier = 'own.npz'")
+    config.write_text("[face]\npredictor = 'own.dat'\nfollower = 'next.npz'\nverifier = 'own.npz'")
     for arguments in (
         (
             "landmarks",
@@ -133,6 +133,7 @@ def test_a_trained_predictor_and_verifier_follow_a_face(tmp_path):
             "--output",
             "own.dat",
         ),
+        ("follower", "faces", "--views", 1000, "--steps", 300, "--output", "next.npz"),
         ("verifier", "faces", "empty", "--views", 3000, "--config", config, "--output", "own.npz"),
     ):
         result = command("train", *arguments, cwd=tmp_path)
@@ -140,6 +141,7 @@ def test_a_trained_predictor_and_verifier_follow_a_face(tmp_path):
     figures, _ = evaluate(tmp_path, tmp_path / "faces", "--landmarks", "--config", config)
     assert figures["fitted"] == 1
     assert figures["median_error"] < 0.015
+    assert figures["median_followed_error"] < 0.015
     own = Settings(face={"predictor": tmp_path / "own.dat", "verifier": tmp_path / "own.npz"})
     assert Monitor(own).process_still(np.flipud(scene())).status == "no_face"
 

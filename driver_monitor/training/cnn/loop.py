@@ -1,4 +1,4 @@
-"""The one training loop: soft labels, on a GPU where there is one."""
+"""The one training loop for torch's networks, and where it runs."""
 
 from collections.abc import Callable
 
@@ -34,8 +34,9 @@ def minimise(
     peak_rate: float,
     decay: float,
     muon_rate: float = 0.0,
+    loss: Callable[[Tensor, Tensor], Tensor] = functional.cross_entropy,
 ) -> None:
-    """Train a module with AdamW. `attempt` gives a fresh batch's scores and targets.
+    """Train a module with AdamW. `attempt` gives a fresh batch's answers and targets.
 
     With a `muon_rate`, Muon takes the weights of the layers that mix many channels.
     """
@@ -48,9 +49,9 @@ def minimise(
     adam = torch.optim.AdamW(others, peak_rate, weight_decay=decay, fused=True)
     muon = Muon(hidden, decay)
     for step in trange(steps, desc=type(module).__name__.lower(), leave=False, disable=None):
-        scores, targets = attempt()
+        answers, targets = attempt()
         module.zero_grad()
-        functional.cross_entropy(scores.float(), targets).backward()  # type: ignore[no-untyped-call]
+        loss(answers.float(), targets).backward()  # type: ignore[no-untyped-call]
         share = min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
         adam.param_groups[0]["lr"] = share * peak_rate
         adam.step()

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+from driver_monitor import Monitor, MonitorError, Settings
+from driver_monitor.config import FaceSettings
+from driver_monitor.face.finder import Finder
+from driver_monitor.face.measures import Measures
+from driver_monitor.face.predictor import Predictor
+from driver_monitor.model_file import SHIPPED
+from driver_monitor.training.landmark_error import fit_error
+from tests.support import FRAME_NS, scene, with_noise
+
+HEAD = (320, 240, 180)
+
+
+@pytest.fixture(scope="module")
+def finder():
+    return Finder(FaceSettings())
+
+
+@pytest.mark.parametrize(("before", "after"), [("neutral", "surprise"), ("surprise", "neutral")])
+def test_a_sudden_expression_is_there_in_the_next_frame(finder, before, after):
+    frame = scene(HEAD, expression=after)
+    last, truth = finder.largest(scene(HEAD, expression=before)), finder.largest(frame)
+    was, wanted, got = (
+        Measures.of(face.landmarks).lip_gap for face in (last, truth, finder.follow(frame, last))
+    )
+    assert abs(got - wanted) < 0.2 * abs(was - wanted)
+
+
+@pytest.mark.parametrize("move", [(14, 0), (0, -14), (-10, 10)])
+def test_a_moved_face_is_fitted_in_the_next_frame(finder, move):
+    frame = scene(np.add(HEAD, (*move, 0)))
+    face = finder.follow(frame, finder.largest(scene(HEAD)))
+    assert fit_error(face.landmarks, finder.largest(frame).landmarks) < 0.02
+
+
+def test_a_still_face_does_not_drift(finder):
+    frames = with_noise(scene(HEAD), sigma=3, count=7)
+    face = first = finder.largest(frames[0])
+    for index in range(2000):
+        face = finder.follow(frames[index % 7], face)
+    assert fit_error(face.landmarks, first.landmarks) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("own_predictor", "follower", "fits"),
+    [(False, None, 0), (True, None, 10), (True, SHIPPED / "follower.npz", 0)],
+)
+def test_a_users_predictor_follows_unless_a_follower_is_named(
+    tmp_path, monkeypatch, own_predictor, follower, fits
+):
+    (own := tmp_path / "own.dat").symlink_to(SHIPPED / "landmarks.dat")
+    face = {"follower": follower} | ({"predictor": own} if own_predictor else {})
+    monitor, frame = Monitor(Settings(face=face)), scene(HEAD)
+    monitor.process(frame, 0)
+    calls, predict = [], Predictor.__call__
+    monkeypatch.setattr(Predictor, "__call__", lambda *call: calls.append(1) or predict(*call))
+    assert all(monitor.process(frame, index * FRAME_NS).emotion for index in range(1, 11))
+    assert len(calls) == fits
+
+
+def test_the_self_test_notices_a_follower_that_loses_the_face(tmp_path):
+    with np.load(SHIPPED / "follower.npz") as archive:
+        np.savez(tmp_path / "lost.npz", **dict(archive) | {"output": -archive["output"]})
+    with pytest.raises(MonitorError, match="not followed"):
+        Monitor(Settings(face={"follower": tmp_path / "lost.npz"})).self_test()
