@@ -3,6 +3,7 @@
 Usage: python -m benchmarks.following DATA
 """
 
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -74,7 +75,7 @@ def row(title: str, cells: Iterable[str]) -> None:
 def main(data: Path) -> None:
     """Print the table."""
     with tempfile.TemporaryDirectory() as folder:
-        (own := Path(folder, "own.dat")).symlink_to(FaceSettings().predictor)
+        own = shutil.copy(FaceSettings().predictor, folder)  # Another predictor has no follower.
         finders = Finder(FaceSettings()), Finder(FaceSettings(predictor=own))
     print("| | With the follower | The predictor alone |\n|---|---|---|")
     row("LFPW's error, and jitter", (landmark_cell(finder, data) for finder in finders))

@@ -111,8 +111,8 @@ class FaceSettings(_Section):
     @property
     def follower_path(self) -> Path | None:
         """The shipped follower goes with the shipped predictor, whose landmarks it matches."""
-        shipped = SHIPPED / "follower.npz" if self.predictor == _SHIPPED_PREDICTOR else None
-        return self.follower or shipped
+        is_shipped = os.path.realpath(self.predictor) == os.path.realpath(_SHIPPED_PREDICTOR)
+        return self.follower or (SHIPPED / "follower.npz" if is_shipped else None)
 
 
 class EmotionSettings(_Section):

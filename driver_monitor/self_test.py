@@ -12,11 +12,11 @@ from driver_monitor.errors import MonitorError
 from driver_monitor.face.detector import Area
 from driver_monitor.face.finder import Face, Finder
 from driver_monitor.face.geometry import Placement
-from driver_monitor.face.reliability import is_readable
 
 # The demo clip's first frame, `[78:398:2, 162:482:2]`. A decoder would cost the daemon memory.
 _PICTURE = Path(__file__).with_name("self_test.npy")
 _FACE = Placement(80 + 80j, 90 + 0j)
+_MOVE, _MOST_ERROR = 0.08, 0.06  # In face widths.
 
 
 def self_test_failed(reason: str) -> MonitorError:
@@ -35,11 +35,11 @@ def known_face(finder: Finder) -> tuple[Face, Grey]:
         if not candidates or not candidates[0].placement.same_face(_FACE):
             raise self_test_failed("the detector misses the face")
         face = finder.settle(picture, candidates[0].placement)
-        followed = finder.follow(picture, face)
+        followed = finder.follow(picture, finder.follow(picture, face.moved(_MOVE * _FACE.axis)))
     except (RuntimeError, TypeError) as error:
         raise self_test_failed(f"dlib says: {error}") from error
     if not face.placement.same_face(_FACE):
         raise self_test_failed("the landmarks are not on the face")
-    if is_readable(face) and not is_readable(followed):
+    if not np.abs(followed.landmarks - face.landmarks).mean() < _MOST_ERROR * _FACE.size:
         raise self_test_failed("the face is not followed")
     return face, picture

@@ -66,9 +66,11 @@ def follower(faces: Path, output: Path, views: int, steps: int, seed: int) -> No
     from driver_monitor.model_file import save_model
     from driver_monitor.training.datasets.points import read_landmarked
     from driver_monitor.training.follower import fit_follower
+    from driver_monitor.training.provenance import people_pictured, record_people
 
     arrays = fit_follower(read_landmarked(faces), views, steps, seed)
-    save_model(output, KIND, arrays, {"views": views, "steps": steps, "seed": seed})
+    people = record_people(people_pictured([faces]))
+    save_model(output, KIND, arrays, {"views": views, "steps": steps, "seed": seed, **people})
 
 
 @train.command(
@@ -90,15 +92,14 @@ def verifier(
     from driver_monitor.face.predictor import Predictor
     from driver_monitor.face.verifier import KIND
     from driver_monitor.model_file import save_model
-    from driver_monitor.training.datasets.folders import named_person
     from driver_monitor.training.datasets.points import read_landmarked
-    from driver_monitor.training.provenance import record_people
+    from driver_monitor.training.provenance import people_pictured, record_people
     from driver_monitor.training.verifier import fit_verifier
 
     predictor = Predictor(load_settings(config).face.predictor)
     empty = [read_image(path) for path in find_images(backgrounds)]
     arrays = fit_verifier(read_landmarked(faces), empty, predictor, views, seed)
-    people = record_people(map(named_person, find_images(faces)))
+    people = record_people(people_pictured([faces]))
     save_model(output, KIND, arrays, {"views": views, "seed": seed, **people})
 
 

@@ -65,6 +65,13 @@ class Face(NamedTuple):
         """The aligned face."""
         return align(self.crop, self.placement)
 
+    def moved(self, shift: complex) -> "Face":
+        """To follow it from there is as if the picture had moved the other way."""
+        centre, axis = self.placement
+        return self._replace(
+            landmarks=self.landmarks + shift, placement=Placement(centre + shift, axis)
+        )
+
 
 class Finder:
     """The detector, the landmark predictor, the follower and the verifier together."""

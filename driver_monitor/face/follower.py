@@ -36,6 +36,7 @@ class Follower:
 
     def __init__(self, path: Path) -> None:
         model = load_model(path, KIND)
+        self.metadata = model.metadata
         self._points = model.indices("points", None, below=LANDMARKS)
         self._offsets = to_index(model.floats("offsets", None, 2))
         count, width = len(self._points), len(self._offsets)

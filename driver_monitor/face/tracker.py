@@ -15,6 +15,7 @@ _FAST_MOVE = 0.12  # In face widths a frame. Beyond it, a second fit is more exa
 _MAX_REFITS = 2
 _JUMPS = (0.25, -0.25, 0.25j, -0.25j)
 _CHECK_S = 0.15  # The longest that a steady face goes unverified.
+_FRESH_S = 1.0  # Between fits that owe nothing to the last landmarks, so that no wrong one lasts.
 
 _QUICK_SEARCH_S = 0.23  # For large faces, and around the seat.
 _FULL_SEARCH_S = 0.75  # It waits for the next quick one.
@@ -45,7 +46,7 @@ class Tracker:
         self._rewound_s = 0.0
         self._tracking = False
         self._quick_due_s = self._full_due_s = self._rival_due_s = -math.inf
-        self._check_due_s = self._unchanged_due_s = -math.inf
+        self._check_due_s = self._fresh_due_s = self._unchanged_due_s = -math.inf
         self._quick_starts = cycle(_QUICK_STARTS)
         # The frame of the last search, and its driver.
         self._earlier: tuple[Grey, Face] | None = None
@@ -99,7 +100,10 @@ class Tracker:
         self._home = self._leaning_since_s = None
 
     def _follow(self, picture: Grey, last: Face, time_s: float) -> Face | None:
-        face = self._finder.follow(picture, last, checked_lately=time_s < self._check_due_s)
+        if time_s < self._fresh_due_s:
+            face = self._finder.follow(picture, last, checked_lately=time_s < self._check_due_s)
+        else:
+            face, self._fresh_due_s = self._finder.fit(picture, last.placement), time_s + _FRESH_S
         if face.checked is not last.checked:
             self._check_due_s = time_s + _CHECK_S
         face = self._refined(picture, face, last.placement)

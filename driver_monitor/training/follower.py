@@ -9,15 +9,17 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from driver_monitor.arrays import Floats, Grey, Points
-from driver_monitor.face.crop import BOX_PX, CROP_PX
+from driver_monitor.face.crop import BOX_CENTRE, BOX_PX, CROP_PX, resample
 from driver_monitor.face.follower import pixel_indices, to_index
 from driver_monitor.face.geometry import LANDMARKS, as_pairs, upright
+from driver_monitor.face.measures import Measures
 from driver_monitor.face.predictor import BOX_CORNER
 from driver_monitor.training.cnn.loop import minimise
 from driver_monitor.training.landmarks import IMPORTANCE, draw_views
@@ -32,6 +34,8 @@ _NO_FLOOR = -1e5
 _OWN_LEVEL, _GREY_SPAN, _SHAPE_SPAN = 0.8, 24.0, 8.0  # How the inputs are centred and scaled.
 
 _VIEW_JITTERS = 0.1, 0.25, 0.5
+# Only calm mouths are covered, so that a hidden one is taken for calm. The average one smiles.
+_CALM_GAP, _CALM_WIDTH, _COVERED_SHARE = 0.07, 0.82, 0.5
 _MAX_SHIFT_PX, _MAX_TURN, _MAX_CHANGE = 8.0, 0.07, 0.8
 _MOVED_SHARE, _CHANGED_SHARE, _RESTARTED_SHARE = 0.6, 0.5, 0.05
 _LOST_PX = 2.0  # From this mean error on, a view counts less and less.
@@ -46,6 +50,10 @@ def fit_follower(
     torch.manual_seed(seed)
     crops, in_box = draw_views(faces, views, _VIEW_JITTERS, rng)
     truth = (in_box * BOX_PX + BOX_CORNER).astype(np.complex64)
+    for crop, face in zip(crops, map(Measures.of, truth), strict=True):
+        is_calm = face.lip_gap < _CALM_GAP and face.mouth_width < _CALM_WIDTH
+        if is_calm and rng.random() < _COVERED_SHARE:
+            _cover(crop, crops[rng.integers(views)], rng)
     mean, shapes = truth.mean(axis=0), upright(truth) * BOX_PX
     network, latest = _Network(truth), np.tile(mean, (views, 1))
 
@@ -62,6 +70,22 @@ def fit_follower(
 
     minimise(network, attempt, steps, _RATE, _DECAY, _MUON_RATE, _loss)
     return network.arrays()
+
+
+def _cover(crop: Grey, other: Grey, rng: np.random.Generator) -> None:
+    """Hide a part of a face, mostly a lower one, behind an enlarged piece of another picture.
+
+    Without this, the lips settle on the edge of a hand or a cup, and seem to smile.
+    """
+    step = rng.uniform(0.1, 0.5) * np.exp(1j * rng.uniform(0, 2 * np.pi))
+    piece = resample(other, complex(*rng.uniform(0, CROP_PX, 2)), step, CROP_PX).astype(np.float32)
+    piece = (piece - piece.mean()) * rng.uniform(0, 1) + rng.normal(128, 55)
+    piece += cv2.blur(rng.standard_normal(crop.shape, np.float32), (3, 3)) * rng.uniform(0, 20)
+    middle = BOX_CENTRE + BOX_PX * complex(rng.normal(0, 0.15), rng.normal(0.35, 0.15))
+    sides = BOX_PX * rng.uniform(0.3, 1.2), BOX_PX * rng.uniform(0.25, 0.8)
+    outline = (middle.real, middle.imag), sides, rng.normal(0, 30)
+    hidden = cv2.blur(cv2.ellipse(np.zeros_like(piece), outline, (1,), -1), (3, 3))
+    crop[:] = (crop + hidden * (piece - crop)).clip(0, 255)
 
 
 def _pushes(shapes: Points, rng: np.random.Generator) -> Points:

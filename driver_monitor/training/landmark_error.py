@@ -22,10 +22,7 @@ def followed(finder: Finder, picture: Grey, found: Placement) -> list[Face]:
     """A still's face in each frame of a stream in which it sways, starting from a single fit."""
     faces = [finder.fit(picture, found)]
     for sway in _SWAYS:
-        # To move the last frame's landmarks is to move the picture the other way.
-        before = faces[-1].landmarks + sway * found.axis
-        last = faces[-1]._replace(landmarks=before, placement=Placement.of(before))
-        faces.append(finder.follow(picture, last))
+        faces.append(finder.follow(picture, faces[-1].moved(sway * found.axis)))
     return faces[1:]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from driver_monitor.camera.images import find_images
 from driver_monitor.training.datasets.folders import named_person
 from driver_monitor.training.examples import Example
 from driver_monitor.training.recipe import Recipe
@@ -22,9 +23,15 @@ def people_in(examples: Iterable[Example]) -> set[str]:
     return {sample.identity for sample in samples} | {name for name in named if name}
 
 
-def record_people(people: Iterable[str | None]) -> dict[str, list[str]]:
+def people_pictured(folders: Iterable[Path]) -> set[str]:
+    """Those whom a known set's file names give away."""
+    paths = (path for folder in folders for path in find_images(folder))
+    return {person for path in paths if (person := named_person(path))}
+
+
+def record_people(people: Iterable[str]) -> dict[str, list[str]]:
     """The metadata entry for a model that is trained on these people."""
-    return {"trained_on": sorted({_fingerprint(person) for person in people if person})}
+    return {"trained_on": sorted({_fingerprint(person) for person in people})}
 
 
 def describe_model(

@@ -6,24 +6,23 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from driver_monitor.camera.images import find_images
 from driver_monitor.config import load_settings
 from driver_monitor.errors import InputError
 from driver_monitor.expression.emotions import NO_SMILE, SMILES
 from driver_monitor.expression.interface import Classifier
 from driver_monitor.expression.loading import load_any_classifier
 from driver_monitor.face.finder import Finder
+from driver_monitor.face.follower import Follower
 from driver_monitor.face.verifier import Verifier
 from driver_monitor.training.classifiers import fit_classifier, load_recipe, require_libraries
 from driver_monitor.training.datasets import read_dataset
-from driver_monitor.training.datasets.folders import named_person
 from driver_monitor.training.datasets.manifest import person_name
 from driver_monitor.training.datasets.points import read_landmarked
 from driver_monitor.training.datasets.sample import Sample
 from driver_monitor.training.evaluation import SCORED_LABELS, answer, split, summarise
 from driver_monitor.training.examples import Example, read_examples
 from driver_monitor.training.landmark_error import judge_landmarks
-from driver_monitor.training.provenance import people_in, seen_people
+from driver_monitor.training.provenance import people_in, people_pictured, seen_people
 
 
 class Study:
@@ -114,13 +113,7 @@ class Study:
     def judge_face_stage(self, folders: Sequence[Path]) -> dict[str, Any]:
         """The figures of the face models together, on images with landmarks."""
         faces = [face for folder in folders for face in read_landmarked(folder)]
-        people = {
-            person
-            for folder in folders
-            for path in find_images(folder)
-            if (person := named_person(path))
-        }
-        seen = sorted(self._seen_by_face_stage(people))
+        seen = sorted(self._seen_by_face_stage(people_pictured(folders)))
         return judge_landmarks(Finder(self.settings.face), faces) | {"seen_in_training": seen}
 
     def _check_without(self) -> None:
@@ -131,7 +124,11 @@ class Study:
 
     def _seen_by_face_stage(self, people: set[str]) -> set[str]:
         # dlib's file holds no metadata. The verifier is trained on the predictor's faces.
-        return seen_people(Verifier(self.settings.face.verifier).metadata, people)
+        face = self.settings.face
+        seen = seen_people(Verifier(face.verifier).metadata, people)
+        if face.follower_path:
+            seen |= seen_people(Follower(face.follower_path).metadata, people)
+        return seen
 
     def _dataset(self, path: Path) -> list[Sample]:
         return read_dataset(path, fer_plus=self._fer_plus)

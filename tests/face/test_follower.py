@@ -1,9 +1,14 @@
+import shutil
+
+import cv2
 import numpy as np
 import pytest
 
 from driver_monitor import Monitor, MonitorError, Settings
 from driver_monitor.config import FaceSettings
 from driver_monitor.face.finder import Finder
+from driver_monitor.face.follower import Follower
+from driver_monitor.face.geometry import MOUTH
 from driver_monitor.face.measures import Measures
 from driver_monitor.face.predictor import Predictor
 from driver_monitor.model_file import SHIPPED
@@ -45,23 +50,42 @@ def test_a_still_face_does_not_drift(finder):
 
 @pytest.mark.parametrize(
     ("own_predictor", "follower", "fits"),
-    [(False, None, 0), (True, None, 10), (True, SHIPPED / "follower.npz", 0)],
+    [(False, None, 2), (True, None, 40), (True, SHIPPED / "follower.npz", 2)],
 )
-def test_a_users_predictor_follows_unless_a_follower_is_named(
+def test_the_predictor_fits_once_a_second_or_without_a_follower_always(
     tmp_path, monkeypatch, own_predictor, follower, fits
 ):
-    (own := tmp_path / "own.dat").symlink_to(SHIPPED / "landmarks.dat")
-    face = {"follower": follower} | ({"predictor": own} if own_predictor else {})
+    own = shutil.copy(SHIPPED / "landmarks.dat", tmp_path)
+    predictor = own if own_predictor else SHIPPED / "../models/landmarks.dat"
+    face = {"follower": follower, "predictor": predictor}
     monitor, frame = Monitor(Settings(face=face)), scene(HEAD)
     monitor.process(frame, 0)
     calls, predict = [], Predictor.__call__
     monkeypatch.setattr(Predictor, "__call__", lambda *call: calls.append(1) or predict(*call))
-    assert all(monitor.process(frame, index * FRAME_NS).emotion for index in range(1, 11))
+    assert all(monitor.process(frame, index * FRAME_NS).emotion for index in range(1, 41))
     assert len(calls) == fits
 
 
-def test_the_self_test_notices_a_follower_that_loses_the_face(tmp_path):
+def test_a_steady_face_takes_one_step(finder, monkeypatch):
+    face = finder.largest(frame := scene(HEAD))
+    steps, step = [], Follower.step
+    monkeypatch.setattr(Follower, "step", lambda *call: steps.append(1) or step(*call))
+    finder.follow(frame, face)
+    assert len(steps) == 1
+
+
+def test_lips_do_not_settle_on_the_edge_of_what_hides_them(finder):
+    face = first = finder.largest(frame := scene(HEAD, expression="neutral"))
+    mouth = first.landmarks[MOUTH].mean()
+    cv2.ellipse(frame, ((mouth.real, mouth.imag + 30), (150, 110), 0), (120,), -1)
+    for _ in range(20):
+        face = finder.follow(frame, face)
+    assert abs(face.landmarks[MOUTH].mean() - mouth) < 0.05 * first.placement.size
+
+
+@pytest.mark.parametrize(("array", "factor"), [("output", -1), ("offsets", 0)])
+def test_the_self_test_notices_a_follower_that_loses_the_face(tmp_path, array, factor):
     with np.load(SHIPPED / "follower.npz") as archive:
-        np.savez(tmp_path / "lost.npz", **dict(archive) | {"output": -archive["output"]})
+        np.savez(tmp_path / "lost.npz", **dict(archive) | {array: factor * archive[array]})
     with pytest.raises(MonitorError, match="not followed"):
         Monitor(Settings(face={"follower": tmp_path / "lost.npz"})).self_test()

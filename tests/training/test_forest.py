@@ -124,6 +124,7 @@ def test_a_forest_learns_and_survives_its_file(make_examples, recipe, tmp_path):
     assert accuracy(forest, unseen) >= 0.95
     forest.save(tmp_path / "forest.npz")
     loaded = Forest.load(tmp_path / "forest.npz")
+    assert isinstance(loaded.trees, SymmetricTrees) == recipe.symmetric
     for face in (example.landmarks[0] for example in unseen):
         assert loaded(face) == pytest.approx(forest(face), abs=5e-3)
 
