@@ -38,6 +38,7 @@ class Monitor:
         self._orientation = Orientation(settings.camera)
         self._last_shape: tuple[int, ...]
         self._last_ns: int
+        self._faces_followed: int
         self.reset()
 
     def self_test(self) -> None:
@@ -70,12 +71,19 @@ class Monitor:
         elif back_s > 0:
             self._restart_timers()
         self._last_ns = capture_ns
-        followed = self._tracker.faces_followed
         face = self._tracker.update(frame, capture_ns / 1e9)
-        if self._tracker.faces_followed != followed:
+        if self._tracker.faces_followed != self._faces_followed:
+            self._faces_followed = self._tracker.faces_followed
             self._smoother.reset()
             self._driver.forget()
         return self._state(face, frame, capture_ns)
+
+    def catch_up(self) -> None:
+        """Do now what the last frame left for later, so that the next one need not wait for it.
+
+        It is optional, and changes no state that `process` gives.
+        """
+        self._tracker.catch_up()
 
     def process_still(self, image: Grey) -> DriverState:
         """The state in a picture that has nothing to do with any other. It resets the monitor."""
@@ -96,7 +104,7 @@ class Monitor:
 
     def _restart(self, shape: tuple[int, ...]) -> None:
         self._tracker = Tracker(self._finder, self._settings.face.hold_s)
-        self._last_shape, self._last_ns = shape, 0
+        self._last_shape, self._last_ns, self._faces_followed = shape, 0, 0
         self._restart_timers()
 
     def _restart_timers(self) -> None:

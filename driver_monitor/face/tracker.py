@@ -50,6 +50,7 @@ class Tracker:
         self._quick_starts = cycle(_QUICK_STARTS)
         # The frame of the last search, and its driver.
         self._earlier: tuple[Grey, Face] | None = None
+        self._unsearched: tuple[Grey, Face] | None = None  # The same, for the next search.
         self._earlier_selves: dict[Placement, Face | None] = {}  # Of this frame's faces.
         self._leaning_since_s: float | None = None
         self._displaced: Placement | None = None
@@ -57,28 +58,37 @@ class Tracker:
 
     def update(self, picture: Grey, time_s: float) -> Face | None:
         """The driver's face in the next frame. An earlier time counts as no time at all."""
+        self.catch_up()
         self._rewound_s = max(self._rewound_s, self._now_s - time_s)
         self._now_s = time_s = time_s + self._rewound_s
         self._earlier_selves.clear()
         face = self._follow(picture, self._last, time_s) if self._last and self._tracking else None
-        searched = due = face is None or time_s >= self._rival_due_s
-        last = self._last
-        if face is None:
-            face = self._find(picture, time_s)
-        elif due:
-            self._rival_due_s = time_s + _RIVAL_SEARCH_S
-            if searched := self._may_have_rival(picture, face, time_s):
-                face = self._rival(picture, face, time_s) or face
         if face:
-            if last and not self._is_driver(face, last):
-                self._change_person(last, face)
-            if searched:
-                self._earlier = picture.copy(), face
-            if due:
-                self._home = _towards(self._home or face.placement, face.placement)
-            self._last, self._seen_s = face, time_s
+            self._see(face)
+            if time_s >= self._rival_due_s:
+                self._rival_due_s = time_s + _RIVAL_SEARCH_S
+                self._home = _towards(self._home, face.placement)
+                if self._may_have_rival(picture, face, time_s):
+                    self._unsearched = picture.copy(), face
+        elif face := self._find(picture, time_s):
+            self._see(face)
+            self._earlier = picture.copy(), face
+            self._home = _towards(self._home, face.placement)
         self._tracking = face is not None
         return face
+
+    def catch_up(self) -> None:
+        """Search the last frame for a rival, if that is due. The frame's answer did not wait."""
+        if self._unsearched:
+            (picture, face), self._unsearched = self._unsearched, None
+            if rival := self._rival(picture, face, self._now_s):
+                self._see(rival)
+            self._earlier = picture, rival or face
+
+    def _see(self, face: Face) -> None:
+        if self._last and not self._is_driver(face, self._last):
+            self._change_person(self._last, face)
+        self._last, self._seen_s = face, self._now_s
 
     def _is_driver(self, face: Face, last: Face) -> bool:
         """One who was lost may also be back in the usual place, or have slumped meanwhile."""
@@ -97,7 +107,7 @@ class Tracker:
         self.faces_followed += 1
         self._displaced = None if self._has_returned(after) else before.placement
         self._leaned_in = self._leaning_since_s is not None or self._was_passenger(after)
-        self._home = self._leaning_since_s = None
+        self._home, self._leaning_since_s = after.placement, None
 
     def _follow(self, picture: Grey, last: Face, time_s: float) -> Face | None:
         if time_s < self._fresh_due_s:
@@ -218,8 +228,9 @@ def _from(size: float, picture: Grey) -> list[float]:
     return ladder(size, 2 * min(picture.shape), _STEP)
 
 
-def _towards(home: Placement, now: Placement) -> Placement:
-    return Placement(*(old + _HOME_PULL * (new - old) for old, new in zip(home, now, strict=True)))
+def _towards(home: Placement | None, now: Placement) -> Placement:
+    pairs = zip(home or now, now, strict=True)
+    return Placement(*(old + _HOME_PULL * (new - old) for old, new in pairs))
 
 
 def _around(placement: Placement, widths: float) -> Area:

@@ -93,6 +93,7 @@ class _Processed:
         self.dropped_frames = 0
 
     def next_state(self, timeout_s: float) -> DriverState | None:
+        self._monitor.catch_up()  # The last state is published, and the next frame is not due.
         source = self._source
         if (frame := source.next_frame(timeout_s)) is None:
             return None

@@ -49,6 +49,20 @@ def test_a_driver_who_enters_a_still_cabin_is_followed_at_the_next_search(monito
     assert all_on(DRIVER, [centre(state)[0]])
 
 
+def test_catching_up_takes_the_search_out_of_the_frames_and_changes_no_state(monitor, monkeypatch):
+    frames = [scene(PASSENGER)] * 30 + [scene(DRIVER, PASSENGER)] * 70
+    plain = [monitor.process(frame, index * FRAME_NS) for index, frame in enumerate(frames)]
+    assert all_on(DRIVER, [centre(plain[-1])[0]])
+    monitor.reset()
+    searches, detect = [], Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *call: searches.append(call) or detect(*call))
+    for index, frame in enumerate(frames):
+        searches.clear()
+        assert monitor.process(frame, index * FRAME_NS) == plain[index]
+        assert not searches or index == 0 or plain[index - 1].face is None
+        monitor.catch_up()
+
+
 def test_a_still_cabin_is_seldom_searched_though_the_driver_moves(monitor, monkeypatch):
     drive(monitor, (2, [DRIVER]))
     searches, detect = [], Detector.__call__
