@@ -120,8 +120,8 @@ class EmotionSettings(_Section):
 
     enabled: bool = True
     model: Path | None = None
-    smoothing_s: float = Field(default=0.15, ge=0, le=60)
-    switch_margin: Share = 0.08
+    smoothing_s: float = Field(default=0.13, ge=0, le=60)
+    switch_margin: Share = 0.06
 
 
 class HeadSettings(_Section):

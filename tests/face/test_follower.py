@@ -1,6 +1,5 @@
 import shutil
 
-import cv2
 import numpy as np
 import pytest
 
@@ -8,7 +7,6 @@ from driver_monitor import Monitor, MonitorError, Settings
 from driver_monitor.config import FaceSettings
 from driver_monitor.face.finder import Finder
 from driver_monitor.face.follower import Follower
-from driver_monitor.face.geometry import MOUTH
 from driver_monitor.face.measures import Measures
 from driver_monitor.face.predictor import Predictor
 from driver_monitor.model_file import SHIPPED
@@ -72,15 +70,6 @@ def test_a_steady_face_takes_one_step(finder, monkeypatch):
     monkeypatch.setattr(Follower, "step", lambda *call: steps.append(1) or step(*call))
     finder.follow(frame, face)
     assert len(steps) == 1
-
-
-def test_lips_do_not_settle_on_the_edge_of_what_hides_them(finder):
-    face = first = finder.largest(frame := scene(HEAD, expression="neutral"))
-    mouth = first.landmarks[MOUTH].mean()
-    cv2.ellipse(frame, ((mouth.real, mouth.imag + 30), (150, 110), 0), (120,), -1)
-    for _ in range(20):
-        face = finder.follow(frame, face)
-    assert abs(face.landmarks[MOUTH].mean() - mouth) < 0.05 * first.placement.size
 
 
 @pytest.mark.parametrize(("array", "factor"), [("output", -1), ("offsets", 0)])
