@@ -1,5 +1,6 @@
 """Carries a face's landmarks from one frame to the next, far more cheaply than a fresh fit."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ KIND = "follower"
 SHARED_LAYERS = 3
 
 _MAX_STEPS = 3
-_SETTLED = 0.02 * BOX_PX  # The root mean square move of a landmark, in the crop's pixels.
+_SETTLED, _LOST = 0.02 * BOX_PX, BOX_PX  # The landmarks' root mean square move, in crop pixels.
 _TO_INDEX = np.array([1, CROP_PX], np.float32)
 
 
@@ -61,7 +62,7 @@ class Follower:
         for _ in range(_MAX_STEPS):
             before, landmarks = landmarks, self.step(pixels, landmarks)
             moves = (landmarks - before).view(np.float32)
-            if moves.dot(moves) < LANDMARKS * _SETTLED**2:
+            if not _SETTLED < math.sqrt(moves.dot(moves) / LANDMARKS) < _LOST:
                 break
         return landmarks
 

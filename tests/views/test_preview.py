@@ -70,7 +70,7 @@ def test_the_page_shows_the_face_and_loads_nothing_from_outside(browser, address
     rows, columns = np.nonzero(np.ptp(picture, axis=2) > 60)
     assert len(rows) > 500
     middle = columns.mean() / picture.shape[1], rows.mean() / picture.shape[0]
-    assert middle == pytest.approx((0.5, 0.52), abs=0.06)
+    assert middle == pytest.approx((0.5, 0.56), abs=0.06)  # About at the nose's tip.
 
     loaded = browser.execute_script("return performance.getEntriesByType('resource')")
     assert {urlsplit(entry["name"]).netloc for entry in loaded} == {address.netloc}
