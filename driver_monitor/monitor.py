@@ -1,5 +1,7 @@
 """The pipeline: a grey frame goes in, and the driver's state comes out."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -14,7 +16,7 @@ from driver_monitor.face.finder import Face, Finder
 from driver_monitor.face.observation import Observer
 from driver_monitor.face.reliability import is_readable
 from driver_monitor.face.tracker import Tracker
-from driver_monitor.messages.schema import DriverState, EmotionReading, FaceReading, Status
+from driver_monitor.messages.schema import DriverState, Status
 from driver_monitor.self_test import known_face, self_test_failed
 from driver_monitor.state.driver import Driver
 from driver_monitor.state.smoothing import EmotionSmoother
@@ -131,25 +133,25 @@ class Monitor:
             **self._driver.report(),
         )
 
-    def _reading(self, face: Face, shape: tuple[int, ...]) -> FaceReading:
+    def _reading(self, face: Face, shape: tuple[int, ...]) -> Any:
         box = self._orientation.source_box(face.placement.box(shape), shape)
-        reading = FaceReading(box=box, quality=round(face.quality * 1000) / 1000)
+        reading: dict[str, Any] = {"box": box, "quality": round(face.quality * 1000) / 1000}
         if self._settings.face.publish_landmarks:
             points = self._orientation.source_points(face.landmarks, shape).tolist()
-            reading.landmarks = [(round(z.real, 1), round(z.imag, 1)) for z in points]
+            reading["landmarks"] = [(round(z.real, 1), round(z.imag, 1)) for z in points]
         return reading
 
-    def _emotion(self, face: Face, time_s: float) -> EmotionReading | None:
+    def _emotion(self, face: Face, time_s: float) -> Any:
         if self._classifier is None:
             return None
         probabilities = self._classifier.read(face)
         smoothed, label = self._smoother.update(probabilities, time_s)
-        return EmotionReading(
-            classifier=self._settings.classifier,
-            label=EMOTIONS[label],
-            probabilities=dict(zip(EMOTIONS, probabilities.tolist(), strict=True)),
-            smoothed=dict(zip(EMOTIONS, smoothed.tolist(), strict=True)),
-        )
+        return {
+            "classifier": self._settings.classifier,
+            "label": EMOTIONS[label],
+            "probabilities": dict(zip(EMOTIONS, probabilities.tolist(), strict=True)),
+            "smoothed": dict(zip(EMOTIONS, smoothed.tolist(), strict=True)),
+        }
 
 
 def _check(frame: Grey) -> None:

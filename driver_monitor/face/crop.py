@@ -56,7 +56,8 @@ class Crop:
 
     def from_picture(self, points: _Where) -> _Where:
         """Points of the picture in the crop's coordinates."""
-        return (points - self.placement.centre) * (BOX_PX / self.placement.axis) + BOX_CENTRE
+        gain = BOX_PX / self.placement.axis
+        return points * gain + (BOX_CENTRE - self.placement.centre * gain)
 
 
 def resample(

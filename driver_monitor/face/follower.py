@@ -23,11 +23,6 @@ def to_index(pairs: Floats) -> Integers:
     return pairs.dot(_TO_INDEX).astype(np.intp)  # type: ignore[no-any-return]
 
 
-def pixel_indices(centres: Floats, offsets: Integers) -> Integers:
-    """The places around each pair of x and y, shape (..., points, offsets)."""
-    return to_index(centres)[..., None] + offsets
-
-
 class Follower:
     """A small network, which reads the pixels around some of the landmarks and places them all.
 
@@ -39,8 +34,9 @@ class Follower:
         model = load_model(path, KIND)
         self.metadata = model.metadata
         self._points = model.indices("points", None, below=LANDMARKS)
-        self._offsets = to_index(model.floats("offsets", None, 2))
-        count, width = len(self._points), len(self._offsets)
+        offsets = to_index(model.floats("offsets", None, 2))
+        count, width = len(self._points), len(offsets)
+        self._offsets = np.tile(offsets, (count, 1))  # In full, since broadcasting is slow.
         # The biases are folded into floors, so a layer is max(input @ weights, floor).
         self._shared = []
         for index in range(SHARED_LAYERS - 1):
@@ -69,8 +65,9 @@ class Follower:
     def step(self, pixels: Grey, landmarks: Points) -> Points:
         """One run of the network."""
         np.rint(landmarks.take(self._points).view(np.float32).reshape(-1, 2), self._centres)
-        values = pixels.take(pixel_indices(self._centres, self._offsets), mode="clip")
-        values = values.astype(np.float32)
+        places = to_index(self._centres).repeat(self._offsets.shape[1]).reshape(self._offsets.shape)
+        places += self._offsets
+        values = pixels.take(places, mode="clip").astype(np.float32)
         for weights, floor in self._shared:
             values = values.dot(weights)
             np.maximum(values, floor, out=values)
