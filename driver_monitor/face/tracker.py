@@ -17,7 +17,8 @@ _JUMPS = (0.25, -0.25, 0.25j, -0.25j)
 _CHECK_S = 0.15  # The longest that a steady face goes unverified.
 _FRESH_S = 1.0  # Between fits that owe nothing to the last landmarks, so that no wrong one lasts.
 
-_QUICK_SEARCH_S = 0.23  # For large faces, and around the seat.
+_QUICK_SEARCH_S = 0.23  # For large faces, and around the seat, while it is held for the driver.
+_IDLE_SEARCH_S = 0.29  # The same, after that.
 _FULL_SEARCH_S = 0.75  # It waits for the next quick one.
 # A stream gets another try, so it scans half as many sizes as a still. The quick search starts
 # from each of two sizes in turn, which fills the gaps.
@@ -142,8 +143,9 @@ class Tracker:
         """Search, if it is time to."""
         if time_s < self._quick_due_s:
             return None
-        self._quick_due_s, self._unchanged_due_s = time_s + _QUICK_SEARCH_S, time_s
         held = self._last if time_s - self._seen_s <= self._hold_s else None
+        self._quick_due_s = time_s + (_QUICK_SEARCH_S if held else _IDLE_SEARCH_S)
+        self._unchanged_due_s = time_s
         for face in self._searches(picture, time_s, held):
             if held is None or self._outranks(face, held) or self._is_driver(face, held):
                 return face
