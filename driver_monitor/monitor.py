@@ -28,11 +28,12 @@ class Monitor:
     """Reads one driver. It has no clock, socket or thread. Call it from one thread at a time.
 
     It turns off OpenCV's thread pool, for the whole process: on crops this small, the pool doubles
-    the CPU time.
+    the CPU time. It also turns off Intel's IPP, which gains no time here and takes 0.8 MB.
     """
 
     def __init__(self, settings: Settings | None = None) -> None:
         cv2.setNumThreads(1)
+        cv2.ipp.setUseIPP(False)
         self._settings = settings = settings or Settings()
         self._classifier = load_classifier(settings) if settings.emotion.enabled else None
         self._finder = Finder(settings.face)  # Second, to reuse the memory that unpacking took.
