@@ -216,13 +216,16 @@ class Finder:
             yield from (fit.placement for fit in fits[:_KEPT_STARTS])
 
     def _face_at(self, picture: Grey, found: Candidate, rolls: Sequence[complex]) -> Face | None:
-        """The first face that is confirmed, with the candidate tilted by each roll in turn."""
+        """The best face that is confirmed, with the candidate tilted by each roll in turn."""
         centre, axis = found.placement
+        faces = []
         for roll in rolls:
             fit = self.settle(picture, Placement(centre, axis * roll))
             if face := self._confirmed(picture, fit, found.score):
-                return face
-        return None
+                faces.append(face)
+                if face.log_odds > 0:  # A high score confirms even a fit that has failed.
+                    break
+        return max(faces, key=lambda face: face.log_odds, default=None)
 
     def _confirmed(self, picture: Grey, face: Face, score: float) -> Face | None:
         in_region = self.region(picture).holds(face.placement.centre)
