@@ -13,6 +13,7 @@ import numpy as np
 from tqdm import tqdm
 
 from driver_monitor.arrays import Floats, Grey, Integers, Points
+from driver_monitor.errors import InputError
 from driver_monitor.face.crop import BOX_PX, CROP_PX, cut
 from driver_monitor.face.geometry import JAW, LANDMARKS, NOSE, Placement
 from driver_monitor.face.predictor import BOX_CORNER
@@ -85,7 +86,10 @@ def draw_views(
 
     Each is misplaced with one of the strengths in `jitters`.
     """
-    crops = np.empty((count, CROP_PX, CROP_PX), np.uint8)
+    try:
+        crops = np.empty((count, CROP_PX, CROP_PX), np.uint8)
+    except MemoryError:
+        raise InputError(f"{count} views do not fit in memory: lower --views") from None
     truth = np.empty((count, LANDMARKS), np.complex64)
     for index, face in enumerate(tqdm(rng.permutation(count) % len(faces), "views", disable=None)):
         picture, landmarks = vary_face(*faces[int(face)], rng)

@@ -146,6 +146,13 @@ def test_trained_face_models_find_and_follow_a_face(tmp_path):
     assert Monitor(own).process_still(np.flipud(scene())).status == "no_face"
 
 
+def test_more_views_than_the_memory_holds_are_refused(tmp_path):
+    path = write_image(tmp_path / "faces/1.png", demo_frames()[0])
+    write_points(path.with_suffix(".pts"), np.exp(1j * np.arange(68)) * 50)
+    arguments = "landmarks", path.parent, "--views", 10**12, "--output", tmp_path / "own.dat"
+    assert_refused(command("train", *arguments), "lower --views")
+
+
 def test_the_shipped_forest_on_fer_plus_and_on_the_drivers_that_it_knows(data, tmp_path):
     figures, _ = evaluate(tmp_path, data / "fer2013")
     assert (figures["images"], figures["seen_in_training"]) == (2710, [])
