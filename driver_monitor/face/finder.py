@@ -24,6 +24,7 @@ _NEW_FACE_EVIDENCE = 1.5
 _EVIDENCE_PER_SCORE = 7.0
 _UNDETECTED_SCORE = -0.8
 _HOPELESS_LOG_ODDS = -6.0
+MIN_LOG_ODDS = 0.0  # Below it, the landmarks more likely than not lie on something else.
 CLEAR_LOG_ODDS = 6.0
 _SAME_CONTRAST = 0.05
 _SAME_FIT = 0.03  # The mean move of a landmark, in face widths.
@@ -223,7 +224,7 @@ class Finder:
             fit = self.settle(picture, Placement(centre, axis * roll))
             if face := self._confirmed(picture, fit, found.score):
                 faces.append(face)
-                if face.log_odds > 0:  # A high score confirms even a fit that has failed.
+                if face.log_odds > MIN_LOG_ODDS:  # A high score confirms even a failed fit.
                     break
         return max(faces, key=lambda face: face.log_odds, default=None)
 

@@ -5,10 +5,9 @@ from typing import NamedTuple
 from driver_monitor.config import Settings
 from driver_monitor.face.eye_network import EyeNetwork
 from driver_monitor.face.eyes import EyeLook, look_at
-from driver_monitor.face.finder import Face
+from driver_monitor.face.finder import MIN_LOG_ODDS, Face
 from driver_monitor.face.measures import Measures
 from driver_monitor.face.pose import Pose, PoseModel, to_camera
-from driver_monitor.face.reliability import MIN_LOG_ODDS
 
 
 class Observation(NamedTuple):

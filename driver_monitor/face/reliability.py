@@ -1,9 +1,8 @@
 """Whether a face that was found can also be read."""
 
-from driver_monitor.face.finder import Face
+from driver_monitor.face.finder import MIN_LOG_ODDS, Face
 from driver_monitor.face.geometry import turn
 
-MIN_LOG_ODDS = 0.0  # Below it, the landmarks more likely than not lie on something else.
 _MIN_CONTRAST = 2.0  # In grey levels: a face that is all but black, or burnt out.
 _MIN_SHARPNESS = 0.19  # Reached at a blur of about a fortieth of the face's width.
 _MIN_SIZE_PX = 24
