@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 
 from driver_monitor.arrays import Grey
@@ -27,13 +26,10 @@ MAX_SIDE_PX = 16384
 class Monitor:
     """Reads one driver. It has no clock, socket or thread. Call it from one thread at a time.
 
-    It turns off OpenCV's thread pool, for the whole process: on crops this small, the pool doubles
-    the CPU time. It also turns off Intel's IPP, which gains no time here and takes 0.8 MB.
+    It turns off OpenCV's thread pool for the whole process, and its use of IPP: see `Finder`.
     """
 
     def __init__(self, settings: Settings | None = None) -> None:
-        cv2.setNumThreads(1)
-        cv2.ipp.setUseIPP(False)
         self._settings = settings = settings or Settings()
         self._classifier = load_classifier(settings) if settings.emotion.enabled else None
         self._finder = Finder(settings.face)  # Second, to reuse the memory that unpacking took.

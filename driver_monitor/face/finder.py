@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from driver_monitor.arrays import Grey, Points
@@ -75,9 +76,15 @@ class Face(NamedTuple):
 
 
 class Finder:
-    """The detector, the landmark predictor, the follower and the verifier together."""
+    """The detector, the landmark predictor, the follower and the verifier together.
+
+    It sets OpenCV up, so that training rounds as the daemon does. On crops this small, the thread
+    pool doubles the CPU time. Intel's IPP gains no time, and takes 0.8 MB.
+    """
 
     def __init__(self, settings: FaceSettings) -> None:
+        cv2.setNumThreads(1)
+        cv2.ipp.setUseIPP(False)
         self._settings = settings
         self.detect = Detector()
         self._predict = Predictor(settings.predictor)

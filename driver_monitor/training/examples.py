@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import joblib
 import numpy as np
 from tqdm import tqdm
@@ -143,7 +142,6 @@ def _finder(settings: FaceSettings, _stage: str) -> Finder:
 def _read_chunk(
     samples: Sequence[Sample], settings: FaceSettings, views: int, seed: int, key: tuple[str, str]
 ) -> list[_Reading]:
-    cv2.setNumThreads(1)
     stage, content = key
     rng = np.random.default_rng([seed, int(content, 16)])
     readings, problems = [], []

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import cv2
 from tqdm import tqdm
 
 from driver_monitor.arrays import Grey
@@ -16,7 +15,6 @@ def readable_faces(
     paths: Sequence[Path], finder: Finder, note: Callable[[str], None]
 ) -> Iterator[tuple[int, Grey, Face]]:
     """Each one's position in the list, its picture and its face. The rest are counted aloud."""
-    cv2.setNumThreads(1)
     missed = 0
     for index, path in enumerate(tqdm(paths, "faces", leave=False, disable=None)):
         face = finder.largest(picture := read_image(path))
