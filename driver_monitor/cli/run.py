@@ -37,6 +37,7 @@ def run(config: Path | None, replay: Path | None, **flags: object) -> None:
     if replay and flags["source"]:
         raise InputError("--replay takes the place of --source: give one of them")
     stop, problems = stop_on_signals(), Problems()
+    gc.disable()  # Until all is loaded: collecting would take a twentieth of the start.
     use_one_thread()
     leave_out_unused()
     from driver_monitor.config import load_settings
@@ -70,4 +71,5 @@ def run(config: Path | None, replay: Path | None, **flags: object) -> None:
 
 def _begin(announcement: str) -> None:
     gc.freeze()  # Later collections skip all that is loaded, and so hold no frame up.
+    gc.enable()
     click.echo(announcement)
