@@ -63,14 +63,14 @@ class Monitor:
         A frame of another size, or from an earlier time, interrupts the stream. Unless the time is
         only a little earlier, the face is searched for again.
         """
-        frame = self._upright(frame)
+        frame, capture_ns = self._upright(frame), int(capture_ns)  # An unsigned one would wrap.
         back_s = (self._last_ns - capture_ns) / 1e9
         if frame.shape != self._last_shape or back_s > self._settings.stream.max_gap_s:
             self._restart(frame.shape)
         elif back_s > 0:
             self._restart_timers()
         self._last_ns = capture_ns
-        face = self._tracker.update(frame, capture_ns / 1e9)
+        face = self._tracker.update(frame, capture_ns / 1e9, alarm=self._driver.alarm)
         if self._tracker.faces_followed != self._faces_followed:
             self._faces_followed = self._tracker.faces_followed
             self._smoother.reset()

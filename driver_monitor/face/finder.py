@@ -111,8 +111,14 @@ class Finder:
         crop = cut(picture, near)
         return self._verified(crop, self._predict(crop.pixels))
 
+    def refit(self, picture: Grey, near: Placement) -> Face:
+        """A fit that the follower finishes, so that it makes no jump among followed ones."""
+        crop = cut(picture, near)
+        in_crop = self._predict(crop.pixels)
+        return self._verified(crop, self._follow(crop.pixels, in_crop) if self._follow else in_crop)
+
     def follow(self, picture: Grey, last: Face, *, checked_lately: bool = False) -> Face:
-        """The same, for what lies where a face did in the frame before.
+        """A fit for what lies where a face did in the frame before.
 
         A fit that is all but the same as a clear one that was checked lately needs no check.
         """

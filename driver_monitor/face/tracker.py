@@ -17,6 +17,7 @@ _JUMPS = (0.25, -0.25, 0.25j, -0.25j)
 _CHECK_S = 0.15  # The longest that a steady face goes unverified.
 _FRESH_S = 1.0  # Between fits that owe nothing to the last landmarks, so that no wrong one lasts.
 
+_ALARM_HOLDS = 6  # How many times as long the seat is held while an alarm stands.
 _QUICK_SEARCH_S = 0.23  # For large faces, and around the seat, while it is held for the driver.
 _IDLE_SEARCH_S = 0.29  # The same, after that.
 _FULL_SEARCH_S = 0.75  # It waits for the next quick one.
@@ -57,8 +58,11 @@ class Tracker:
         self._displaced: Placement | None = None
         self._leaned_in = False  # Whether that is how the face that is followed took the seat.
 
-    def update(self, picture: Grey, time_s: float) -> Face | None:
-        """The driver's face in the next frame. An earlier time counts as no time at all."""
+    def update(self, picture: Grey, time_s: float, *, alarm: bool = False) -> Face | None:
+        """The driver's face in the next frame. An earlier time counts as no time at all.
+
+        With an `alarm`, the seat is held for longer, since a passenger's face would clear it.
+        """
         self.catch_up()
         self._rewound_s = max(self._rewound_s, self._now_s - time_s)
         self._now_s = time_s = time_s + self._rewound_s
@@ -71,7 +75,7 @@ class Tracker:
                 self._home = _towards(self._home, face.placement)
                 if self._may_have_rival(picture, face, time_s):
                     self._unsearched = picture.copy(), face
-        elif face := self._find(picture, time_s):
+        elif face := self._find(picture, time_s, alarm):
             self._see(face)
             self._earlier = picture.copy(), face
             self._home = _towards(self._home, face.placement)
@@ -114,7 +118,8 @@ class Tracker:
         if time_s < self._fresh_due_s:
             face = self._finder.follow(picture, last, checked_lately=time_s < self._check_due_s)
         else:
-            face, self._fresh_due_s = self._finder.fit(picture, last.placement), time_s + _FRESH_S
+            face = self._finder.refit(picture, last.placement)
+            self._fresh_due_s = time_s + _FRESH_S
         if face.checked is not last.checked:
             self._check_due_s = time_s + _CHECK_S
         face = self._refined(picture, face, last.placement)
@@ -139,15 +144,22 @@ class Tracker:
         face = self._finder.fit(picture, best.placement)
         return face if face.log_odds > CLEAR_LOG_ODDS else None
 
-    def _find(self, picture: Grey, time_s: float) -> Face | None:
+    def _find(self, picture: Grey, time_s: float, alarm: bool) -> Face | None:
         """Search, if it is time to."""
         if time_s < self._quick_due_s:
             return None
-        held = self._last if time_s - self._seen_s <= self._hold_s else None
+        lost_s = time_s - self._seen_s
+        held = self._last if lost_s <= self._hold_s else None
+        awaited = self._last if alarm and lost_s <= _ALARM_HOLDS * self._hold_s else held
         self._quick_due_s = time_s + (_QUICK_SEARCH_S if held else _IDLE_SEARCH_S)
         self._unchanged_due_s = time_s
         for face in self._searches(picture, time_s, held):
-            if held is None or self._outranks(face, held) or self._is_driver(face, held):
+            if (
+                awaited is None
+                or (held is None and self._has_returned(face))
+                or self._outranks(face, awaited)
+                or self._is_driver(face, awaited)
+            ):
                 return face
         return None
 

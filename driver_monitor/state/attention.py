@@ -41,7 +41,7 @@ class AttentionWatch:
         self._head: complex | None = None
         self._trail = 0j
 
-    def update(self, step_s: float, pose: Pose | None, *, awake: bool) -> None:
+    def update(self, step_s: float, pose: Pose | None, *, awake: bool, eyes_read: bool) -> None:
         """Take a frame. A head with closed eyes says nothing of where the road is."""
         glance = self._glance
         self._away.add(step_s, glance.holds)
@@ -53,7 +53,9 @@ class AttentionWatch:
             head = complex(pose.yaw_deg, pose.pitch_deg)
             kept = 0.0 if self._head is None else math.exp(-step_s / _TRAIL_S)
             self._head, self._trail = head, head + kept * (self._trail - head)
-            if awake and self.forward.learn(step_s, head):
+            # Behind sunglasses, a head that hangs may be asleep.
+            hangs = road is not None and road.imag - head.imag > _RELEASE * self._settings.down_deg
+            if awake and (eyes_read or not hangs) and self.forward.learn(step_s, head):
                 # The glances so far were measured from the wrong direction.
                 self._away = Window(self._settings.short_window_s)
             away = self._is_away(head)

@@ -58,8 +58,14 @@ class Driver:
         if seen:
             self._absent_s = 0.0
         eyes = self._lids.update(step_s, look, measures)
-        self._drowsiness.update(step_s, eyes, measures)
-        self._attention.update(step_s, pose, awake=eyes != "closed" and not self._drowsiness.asleep)
+        self._drowsiness.update(step_s, eyes, measures, in_sight=seen is not None)
+        asleep = eyes == "closed" or self._drowsiness.asleep
+        self._attention.update(step_s, pose, awake=not asleep, eyes_read=eyes != "unknown")
+
+    @property
+    def alarm(self) -> bool:
+        """Whether the driver is asleep or distracted, as far as is known."""
+        return self._drowsiness.asleep or self._attention.level == "distracted"
 
     def report(self) -> dict[str, Any]:
         """The message's fields from `head` to `events`."""

@@ -11,6 +11,7 @@ _RELEASE = 0.75  # A yawn and a high PERCLOS each end at this share of the value
 _YAWN_BREAK_S = 0.1  # Shorter than the gap between two syllables.
 _PLAIN_LAUGHTER = 0.25
 _LONGEST_LAUGH_S = 10.0  # Eyes that stay shut for longer belong to a sleeper who seems to smile.
+_NOD_SHARE = 0.5  # Of a microsleep, which makes it longer than a blink.
 _EXCUSE_S = 0.3  # One misread mouth must not put off an alarm.
 
 
@@ -42,9 +43,12 @@ class DrowsinessWatch:
         for spell in (self._closure, self._doze, self._gape, self._excuse):
             spell.end()
         self.yawning = self._excused = self._seen_open = False
+        self._nod_s = 0.0
 
-    def update(self, step_s: float, eyes: Verdict, measures: Measures | None) -> None:
-        """Take a frame."""
+    def update(
+        self, step_s: float, eyes: Verdict, measures: Measures | None, *, in_sight: bool
+    ) -> None:
+        """Take a frame, which has a head `in_sight` or not."""
         settings = self._settings
         closed = None if eyes == "unknown" else eyes != "open"
         self._dozing.add(step_s, self._doze.holds)
@@ -54,6 +58,7 @@ class DrowsinessWatch:
         laughing = eyes == "laughing" and not reached(self._closure.length_s, _LONGEST_LAUGH_S)
         self._doze.update(step_s, closed and not laughing)
         self._follow_mouth(step_s, measures)
+        self._follow_nod(step_s, in_sight)
         if self._doze.holds:
             self._deepen()
         elif closed is False:
@@ -70,9 +75,23 @@ class DrowsinessWatch:
         excuse = bool(self._excuse.holds) and reached(self._excuse.length_s, _EXCUSE_S)
         self._excused = excuse or (length_s > 0 and self._excused)
         depth = sum(reached(length_s, limit_s) for limit_s in self._limits_s)
-        if depth > max(self._depth, self._excused):
-            self.microsleeps += not self._depth
-            self._depth = depth
+        if depth > self._excused:
+            self._reach(depth)
+
+    def _follow_nod(self, step_s: float, in_sight: bool) -> None:
+        """Eyes that leave the picture shut are taken to stay so, as far as the first level."""
+        limit_s, doze = self._settings.microsleep_s, self._doze
+        if in_sight:
+            nods = doze.holds is not False and reached(doze.length_s, _NOD_SHARE * limit_s)
+            self._nod_s = doze.length_s if nods and not self._excused else 0.0
+        elif self._nod_s:
+            self._nod_s += step_s
+            if reached(self._nod_s, limit_s):
+                self._reach(1)
+
+    def _reach(self, depth: int) -> None:
+        self.microsleeps += not self._depth
+        self._depth = max(self._depth, depth)
 
     def _follow_mouth(self, step_s: float, measures: Measures | None) -> None:
         gape, was_yawning = self._gape, self.yawning

@@ -96,6 +96,12 @@ def test_sunglasses_do_not_hide_the_head():
     assert "attentive" in onsets(Drive().show(11, SUNGLASSES), "attention")
 
 
+@pytest.mark.parametrize(("pitch", "level"), [(-30, "distracted"), (30, "attentive")])
+def test_behind_sunglasses_a_hanging_head_never_becomes_forward(drive, pitch, level):
+    drive.show(120, face(0, pitch, look=None))
+    assert drive.now.attention.level == level
+
+
 @pytest.mark.parametrize("fps", RATES)
 def test_a_first_minute_on_the_phone_is_unlearned(fps):
     drive = Drive(fps)

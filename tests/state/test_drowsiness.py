@@ -232,3 +232,44 @@ def test_a_jump_in_time_adds_nothing_and_clears_nothing(drive, jump_s):
     drive.time_s += jump_s
     assert set(onsets(drive.show(0.5, SHUT), "drowsiness")) == {"microsleep"}
     assert drive.now.events.microsleeps == 1
+
+
+@pytest.mark.parametrize("fps", [5, *RATES])
+def test_one_misread_frame_a_second_puts_no_alarm_off_at_any_rate(fps):
+    drive = Drive(fps)
+    drive.show(5, AWAKE)
+    states = drive.show(7, lambda at: AWAKE if round(fps * at) % fps == 0.8 * fps else SHUT)
+    assert onsets(states, "drowsiness") == pytest.approx(LEVELS, abs=1e-6)
+
+
+def test_a_driver_who_nods_off_and_drops_out_of_view_raises_a_held_microsleep(drive):
+    drive.show(0.7, SHUT)
+    assert onsets(drive.show(20, GONE), "drowsiness") == pytest.approx(
+        {"unknown": 0, "microsleep": 0.3}
+    )
+    assert (drive.now.drowsiness.held, drive.now.events.microsleeps) == (True, 1)
+    drive.show(0.5, AWAKE)
+    assert (drive.now.drowsiness.level, drive.now.events.microsleeps) == ("alert", 1)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        [(0.4, SHUT), (5, GONE)],
+        [(0.7, SHUT), (5, SUNGLASSES), (5, GONE)],
+        [(0.7, SHUT), (0.1, AWAKE), (5, GONE)],
+        [(0.7, SHUT), (0.2, GONE), (1, AWAKE)],
+        [(0.9, face(look=CLOSED_LOOK, lids=0.05, lips=0.7)), (5, GONE)],
+    ],
+    ids=["blink", "hidden eyes", "opened", "back in time", "yawn"],
+)
+def test_other_ways_to_lose_the_eyes_are_no_nod(drive, script):
+    for seconds, seen in script:
+        drive.show(seconds, seen)
+    assert drive.now.events.microsleeps == 0
+
+
+def test_a_gap_in_the_stream_ends_a_nod(drive):
+    drive.show(0.7, SHUT)
+    drive.time_s += 2
+    assert set(onsets(drive.show(5, GONE), "drowsiness")) == {"unknown"}

@@ -88,6 +88,26 @@ def test_a_driver_who_is_filmed_from_the_side_looks_away_and_back(data, monitor)
     assert (camera.now.attention.level, camera.now.events.distractions) == ("attentive", 1)
 
 
+def test_a_passenger_does_not_clear_the_alarm_of_a_driver_who_has_slumped(monitor, shut):
+    camera, passenger = Camera(monitor, 10), scene((90, 220, 100))
+    camera.show(3.5, shut)
+    states = camera.show(31, passenger)
+    assert {(s.face, s.drowsiness.level) for at, s in states if at < 29.5} == {(None, "sleep")}
+    assert camera.now.status == "ok"
+
+
+@pytest.mark.parametrize("kind", [np.uint64, np.int64, float])
+def test_a_capture_time_may_be_any_kind_of_number(monitor, shut, kind):
+    states = [monitor.process(shut, kind(5e12 + index * 1e9 / 3)) for index in range(5)]
+    assert states[-1].drowsiness.level == "microsleep"
+
+
+def test_the_refit_each_second_makes_no_jump_in_a_turned_heads_pose(data, monitor):
+    picture = face_in_frame(next((data / "pointing04").glob("person081??+0-45.jpg")))
+    heads = [state.head for at, state in Camera(monitor, 10).show(9, picture) if at > 0.5]
+    assert np.ptp([(head.yaw_deg, head.pitch_deg) for head in heads], axis=0).max() < 10
+
+
 def test_only_a_reset_clears_an_alarm(monitor, shut):
     Camera(monitor, 10).show(1.5, shut)
     states = [
