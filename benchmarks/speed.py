@@ -6,6 +6,7 @@ Usage: python -m benchmarks.speed DATA MEDIAPIPE_PYTHON
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from benchmarks.footage import FACE_CLIPS, frames, in_frame
@@ -31,7 +32,9 @@ def main(data: Path, peer_python: Path) -> None:
     print(f"| Frames | Ours, ms | MediaPipe, ms | Ratio | Faces found |\n{'|---' * 5}|")
     for title, clip in (*clips.items(), ("no-face.mp4", empty)):
         row(title, *race(pair, clip))
-    for title, clip in ((FACE_CLIPS[0], first), ("no-face.mp4", empty)):
+    noise = np.random.default_rng(0).integers(0, 7, (3 * SHORT, *empty.shape[1:]), np.uint8)
+    still = np.array([cv2.add(empty[0], one) for one in noise])
+    for title, clip in ((FACE_CLIPS[0], first), ("no-face.mp4", empty), ("A still seat", still)):
         row(f"{title}, paced at 30 a second", *race(pair, clip, 30))
     for width, height in SIZES:
         resized = np.array([in_frame(frame, width, height) for frame in first])

@@ -9,6 +9,7 @@ from driver_monitor.face.detector import Area, ladder
 from driver_monitor.face.finder import CLEAR_LOG_ODDS, Face, Finder
 from driver_monitor.face.geometry import Placement, unturned_size
 from driver_monitor.face.newcomer import may_have_newcomer
+from driver_monitor.face.vacancy import Vacancy
 
 _KEEP_LOG_ODDS, _DOUBT_LOG_ODDS = math.log(0.2 / 0.8), math.log(0.8 / 0.2)
 _FAST_MOVE = 0.12  # In face widths a frame. Beyond it, a second fit is more exact.
@@ -50,6 +51,7 @@ class Tracker:
         self._quick_due_s = self._full_due_s = self._rival_due_s = -math.inf
         self._check_due_s = self._fresh_due_s = self._unchanged_due_s = -math.inf
         self._quick_starts = cycle(_QUICK_STARTS)
+        self._vacancy = Vacancy()
         # The frame of the last search, and its driver.
         self._earlier: tuple[Grey, Face] | None = None
         self._unsearched: tuple[Grey, Face] | None = None  # The same, for the next search.
@@ -152,6 +154,8 @@ class Tracker:
         held = self._last if lost_s <= self._hold_s else None
         awaited = self._last if alarm and lost_s <= _ALARM_HOLDS * self._hold_s else held
         self._quick_due_s = time_s + (_QUICK_SEARCH_S if held else _IDLE_SEARCH_S)
+        if awaited is None and not self._vacancy.needs_search(picture, time_s):
+            return None
         self._unchanged_due_s = time_s
         for face in self._searches(picture, time_s, held):
             if (

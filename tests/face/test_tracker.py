@@ -4,7 +4,7 @@ import pytest
 from driver_monitor import Monitor, Settings
 from driver_monitor.face.detector import Detector
 from driver_monitor.face.verifier import Verifier
-from tests.support import FRAME_NS, centre, scene
+from tests.support import FRAME_NS, centre, scene, with_noise
 
 DRIVER, PASSENGER = (440, 250, 190), (130, 220, 130)
 
@@ -249,3 +249,24 @@ def test_an_empty_seat_is_searched_by_the_clock_and_not_by_the_frame(monitor, mo
     for index in range(2 * fps):
         monitor.process(frame, index * 10**9 // fps)
     assert 8 <= len(searches) <= 14
+
+
+@pytest.mark.parametrize("sigma", [0, 4])
+def test_an_empty_seat_in_which_nothing_moves_is_seldom_searched(monitor, monkeypatch, sigma):
+    searches, detect = [], Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *call: searches.append(call) or detect(*call))
+    frames = with_noise(scene(), sigma, count=7)
+    for index in range(110):
+        if index == 40:
+            searches.clear()
+        monitor.process(frames[index % 7], index * 10**8)
+    assert len(searches) == 4  # Twice, for large and for small faces.
+
+
+@pytest.mark.parametrize(("size", "light"), [(190, 1), (80, 1), (190, 0.06), (80, 0.15)])
+@pytest.mark.parametrize("empty_s", [4, 5.1])
+def test_a_face_in_a_seat_that_was_long_still_is_found_at_once(monitor, size, light, empty_s):
+    empty, taken = (with_noise(light * scene(*faces)) for faces in ([], [(320, 240, size)]))
+    for index in range(count := round(30 * empty_s)):
+        monitor.process(empty[index % 4], index * FRAME_NS)
+    assert any(monitor.process(taken[k % 4], (count + k) * FRAME_NS).face for k in range(9))
