@@ -3,7 +3,7 @@
 A new head and the calibration come last.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from functools import lru_cache
 
@@ -41,8 +41,6 @@ from driver_monitor.training.forest.triplets import choose_triplets
 from driver_monitor.training.provenance import describe_model
 
 _NO_TRIPLETS: Integers = np.empty((3, 0), np.intp)
-
-_Draw = Callable[[int], Batch]
 
 
 def fit_network(
@@ -92,28 +90,13 @@ def pretrain(base: tuple[Example, ...], recipe: NetworkRecipe, seed: int) -> tup
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     draws = draw_faces(base, recipe, rng)
-    network = _on_device(_build(recipe))
+    network = _build(recipe).to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     triplets = _NO_TRIPLETS
     if isinstance(recipe, FusedRecipe):
         triplets = choose_triplets(draws.landmarks, draws.targets, rng)
     batches = Batches(draws, network.needs, triplets, recipe)
-    _fit_layers(network, batches, recipe, _lessons(batches, recipe))
+    _fit_layers(network, batches, recipe)
     return network, triplets
-
-
-def _lessons(batches: Batches, recipe: NetworkRecipe) -> _Draw | None:
-    """Batches that a teacher has labelled, if the recipe has one."""
-    if not (isinstance(recipe, FusedRecipe) and recipe.teacher_epochs):
-        return None
-    from driver_monitor.training.cnn.teacher import Teacher, lesson
-
-    teacher = _on_device(Teacher())
-    _fit_layers(teacher, batches, recipe.for_teacher())
-    return lambda size: lesson(teacher, batches(size))
-
-
-def _on_device(network: Net) -> Net:
-    return network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
 
 
 def _build(recipe: NetworkRecipe) -> Net:
@@ -122,11 +105,9 @@ def _build(recipe: NetworkRecipe) -> Net:
     return Glfcnn(recipe) if isinstance(recipe, GlfcnnRecipe) else Appearance()
 
 
-def _fit_layers(
-    network: Net, batches: Batches, recipe: NetworkRecipe, draw: _Draw | None = None
-) -> None:
+def _fit_layers(network: Net, batches: Batches, recipe: NetworkRecipe) -> None:
     def attempt() -> tuple[Tensor, Tensor]:
-        patches, marks, targets, _ = (draw or batches)(recipe.batch)
+        patches, marks, targets, _ = batches(recipe.batch)
         with fast_precision(patches.device):
             return network(patches, marks), targets
 

@@ -67,7 +67,7 @@ class Appearance(Net):
 
     def prepare(self, patches: Tensor, marks: Tensor | None) -> Tensor:
         """The face without the margin."""
-        return centred(middle(patches, 56, 48))
+        return _centred(middle(patches, 56, 48))
 
     def learned(self, images: Tensor, marks: Tensor | None) -> Tensor:
         """Shape (faces, 64, 7, 6)."""
@@ -120,7 +120,7 @@ class Ccnn(Net):
             images = eye_crop(patches, marks, *_CCNN_CROPS[recipe.crop])
         if recipe.equalise:
             images = filters.equalise(images)
-        return centred(255 * (images / 255) ** recipe.gamma)
+        return _centred(255 * (images / 255) ** recipe.gamma)
 
     def learned(self, images: Tensor, marks: Tensor | None) -> Tensor:
         """The six convolutions."""
@@ -211,8 +211,7 @@ def fixed_layer(weights: Floats, biases: Floats) -> nn.Linear:
     return layer.requires_grad_(False)
 
 
-def centred(images: Tensor) -> Tensor:
-    """Grey levels as numbers from -2 to 2."""
+def _centred(images: Tensor) -> Tensor:
     return (images - 128) / 64
 
 
