@@ -20,15 +20,25 @@ def sample(pixels: Grey) -> Grey:
     return pixels[(down - 1) // 2 :: down, (across - 1) // 2 :: across]
 
 
+def cell_samples(pixels: Grey) -> Grey:
+    """16 pixels from each cell of a coarse grid."""
+    size = _CELLS[0] * _CELL_PX, _CELLS[1] * _CELL_PX
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST)
+
+
+def cell_means(samples: Grey) -> Grey:
+    """The mean of each cell's samples, which has a quarter of their noise."""
+    return cv2.resize(samples, _CELLS, interpolation=cv2.INTER_AREA)
+
+
 def is_featureless(pixels: Grey) -> bool:
     """Whether a picture holds only smooth light and noise, as one from a covered lens does.
 
     Noise of a given strength within small cells leaves a known, weaker trace between them. A scene
     differs from cell to cell by far more.
     """
-    size = _CELLS[0] * _CELL_PX, _CELLS[1] * _CELL_PX
-    fine = cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST).astype(np.float32)
-    cells = cv2.resize(fine, _CELLS, interpolation=cv2.INTER_AREA)
+    fine = cell_samples(pixels).astype(np.float32)
+    cells = cell_means(fine)
     within = max(0.0, cv2.norm(fine) ** 2 / fine.size - cv2.norm(cells) ** 2 / cells.size)
     noise = (within / (_CELL_PX**2 - 1)) ** 0.5
     least = _LEAST_EDGE + _EDGE_PER_NOISE * noise + _EDGE_PER_LIGHT * cv2.mean(cells)[0]

@@ -5,9 +5,9 @@ import math
 import cv2
 
 from driver_monitor.arrays import Grey
+from driver_monitor.camera.picture import cell_means, cell_samples
 
 _STILL_S = 3.0  # For how long a picture gets every search, and then how long it waits for one.
-_CELLS, _SAMPLES = (32, 24), (128, 96)  # The mean of 16 pixels has a quarter of their noise.
 # A cell has changed from the first of these grey levels on, or in noise from up to the second.
 _LEAST_CHANGE, _SURE_CHANGE = 2, 8
 _TIMES_NOISE = 6
@@ -22,8 +22,7 @@ class Vacancy:
 
     def needs_search(self, picture: Grey, time_s: float) -> bool:
         """Take a frame that is due for a search, and say whether to make it."""
-        samples = cv2.resize(picture, _SAMPLES, interpolation=cv2.INTER_NEAREST)
-        cells = cv2.resize(samples, _CELLS, interpolation=cv2.INTER_AREA)
+        cells = cell_means(cell_samples(picture))
         if self._cells is None or _differ(self._cells, cells):
             self._cells, self._changed_s = cells, time_s
         if time_s - self._searched_s < _STILL_S <= time_s - self._changed_s:
