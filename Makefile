@@ -3,6 +3,8 @@ SOURCE ?= demo
 DM_DATA ?= ../shared/data
 # The peers need environments of their own. MediaPipe is also the landmarks' teacher.
 PEER_PYTHON ?= python3.11
+# This one takes days without a GPU. `default` and `heads` suit a CPU.
+FUSED_RECIPE ?= taught
 
 export DM_DATA
 BIN := .venv/bin
@@ -77,9 +79,10 @@ models: .venv/dev .venv-mediapipe/ready build/state
 		--output models/verifier.npz
 	$(BIN)/driver-monitor train eyes build/state/train build/state/validation --output models/eyes.npz
 	$(BIN)/driver-monitor train pose build/state/heads.csv --output models/pose.npz
-	for model in wrf.npz histogram.npz fused.onnx ccnn-svm.onnx glfcnn-svm.onnx; do \
+	for model in wrf.npz histogram.npz ccnn-svm.onnx glfcnn-svm.onnx; do \
 		$(BIN)/driver-monitor train $${model%.*} $(EMOTION_DATA) --output models/$$model || exit; \
 	done
+	$(BIN)/driver-monitor train fused $(EMOTION_DATA) --recipe $(FUSED_RECIPE) --output models/fused.onnx
 
 build/state: | .venv/dev
 	rm -rf $@.part

@@ -23,8 +23,8 @@ def papers_protocol(data: Path, name: str) -> list[float]:
 
 
 def unseen_drivers(data: Path, name: str) -> float:
-    """The mean of four folds, each without two drivers."""
-    own = study(classifier=name, without=WITHOUT)
+    """The mean of four folds, each without two drivers. The CNN of `fused` has seen none."""
+    own = study(classifier=name, recipe="heads" if name == "fused" else "default", without=WITHOUT)
     others = [data / "fer2013", data / "pointing04"]
     folds = own.judge_recipe([data / "kmu-fed"], "test", others, 4, by_person=True)["folds"]
     return sum(folds) / len(folds)

@@ -9,6 +9,8 @@ from driver_monitor import Monitor
 
 # The product does this for itself. Some tests import onnxruntime first.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# A hub that does not answer must give up within a test's own timeout.
+os.environ["HF_HUB_ETAG_TIMEOUT"] = "100"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -35,7 +35,7 @@ _FITTING_OPTIONS = [
         metavar="NAME",
         default="default",
         show_default=True,
-        help="How to fit: default, or paper where the classifier has that.",
+        help="How to fit: default, paper where there is one, or fused's heads or taught.",
     ),
     click.option(
         "--set",

@@ -8,7 +8,13 @@ from driver_monitor.config import check_known
 from driver_monitor.errors import InputError, require_extra
 from driver_monitor.expression.catalogue import ClassifierName
 from driver_monitor.expression.interface import Classifier
-from driver_monitor.training.cnn.recipe import CcnnRecipe, FusedRecipe, GlfcnnRecipe, NetworkRecipe
+from driver_monitor.training.cnn.recipe import (
+    TAUGHT_FUSED,
+    CcnnRecipe,
+    FusedRecipe,
+    GlfcnnRecipe,
+    NetworkRecipe,
+)
 from driver_monitor.training.examples import Example
 from driver_monitor.training.forest.fitting import fit_forest
 from driver_monitor.training.forest.recipe import PAPER_FOREST, ForestRecipe
@@ -17,7 +23,11 @@ from driver_monitor.training.recipe import Recipe
 
 RECIPES: dict[ClassifierName, dict[str, Recipe]] = {
     "wrf": {"default": ForestRecipe(), "paper": PAPER_FOREST},
-    "fused": {"default": FusedRecipe()},
+    "fused": {
+        "default": FusedRecipe(),
+        "taught": TAUGHT_FUSED,
+        "heads": FusedRecipe(shipped_cnn=True),
+    },
     "ccnn-svm": {"default": CcnnRecipe(), "paper": CcnnRecipe(crop="paper")},
     "glfcnn-svm": {"default": GlfcnnRecipe(), "paper": GlfcnnRecipe(size=256)},
     "histogram": {"default": HistogramRecipe()},
@@ -47,6 +57,8 @@ def require_libraries(recipe: Recipe) -> None:
         require_extra("train", "imblearn")
     if isinstance(recipe, NetworkRecipe):
         require_extra("train-cnn", "torch", "onnx", "onnxscript", "onnxruntime")
+    if isinstance(recipe, FusedRecipe) and recipe.teacher_epochs:
+        require_extra("teacher", "timm")
 
 
 def fit_classifier(

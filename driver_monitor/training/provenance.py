@@ -35,10 +35,14 @@ def record_people(people: Iterable[str]) -> dict[str, list[str]]:
 
 
 def describe_model(
-    classes: Sequence[str], examples: Iterable[Example], recipe: Recipe, seed: int
+    classes: Sequence[str],
+    examples: Iterable[Example],
+    recipe: Recipe,
+    seed: int,
+    inherited: Iterable[str] = (),
 ) -> dict[str, Any]:
-    """The metadata of a classifier that is fitted on these examples."""
-    people = record_people(people_in(examples))
+    """The metadata of a classifier that is fitted on these examples, and `inherited` people."""
+    people = record_people([*people_in(examples), *inherited])
     return {"emotions": list(classes), "recipe": recipe.model_dump(), "seed": seed, **people}
 
 

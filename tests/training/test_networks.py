@@ -4,16 +4,21 @@ import numpy as np
 import onnx
 import pytest
 import torch
+from onnx.reference import ReferenceEvaluator
 
 from driver_monitor import InputError
 from driver_monitor.config import OnnxSettings
 from driver_monitor.expression.emotions import EMOTIONS
+from driver_monitor.expression.features import ANGLES, RATIOS
 from driver_monitor.expression.network import LANDMARK_INPUTS, Network
+from driver_monitor.model_file import SHIPPED
 from driver_monitor.training.classifiers import load_recipe
 from driver_monitor.training.cnn.export import export
-from driver_monitor.training.cnn.fitting import pretrain, train
+from driver_monitor.training.cnn.fitting import fit_network, pretrain, train
 from driver_monitor.training.cnn.muon import Muon
+from driver_monitor.training.cnn.shipped import shipped_cnn
 from driver_monitor.training.cnn.svm import Svm
+from driver_monitor.training.provenance import seen_people
 
 QUICK = ["min_steps=60", "batch=32", "draws=1000", "rate=0.002", "epochs=1"]
 
@@ -94,7 +99,7 @@ def test_the_seed_decides_the_network(examples, faces):
 
 
 def test_a_few_drivers_teach_what_the_strangers_never_show(faces):
-    changes = "linear_share=0", "min_steps=150", "appearance_weight=1"
+    changes = "linear_share=0", "min_steps=150"
     model, _, triplets = train(with_few_named(faces), recipe("fused", *changes), seed=0)
     shares = [in_torch(model, triplets, face) @ face.sample.target for face in faces]
     assert min(shares) > 0.8
@@ -103,3 +108,35 @@ def test_a_few_drivers_teach_what_the_strangers_never_show(faces):
 def test_one_emotion_is_not_enough(faces):
     with pytest.raises(InputError, match="one emotion"):
         train([face for face in faces if face.sample.label == "neutral"], recipe("fused"), seed=0)
+
+
+def test_the_shipped_cnn_comes_out_of_its_file_as_it_runs_there(faces):
+    model = onnx.load(SHIPPED / "fused.onnx")
+    scores = [node.output[0] for node in model.graph.node if node.op_type == "Gemm"][1]
+    running, network = ReferenceEvaluator(model), shipped_cnn()
+    for face in faces[:: len(faces) // 3]:
+        patch = face.view().patch[None]
+        feed = {"patch": patch, "geometry": np.zeros((1, RATIOS + ANGLES), np.float32)}
+        with torch.no_grad():
+            ours = network(torch.tensor(patch)[None].float()).numpy()
+        assert ours == pytest.approx(running.run([scores], feed)[0], abs=0.01)
+
+
+def test_new_heads_learn_other_meanings_and_leave_the_shipped_cnn_alone(faces):
+    def renamed(face):
+        label = EMOTIONS[EMOTIONS.index(face.sample.label) - 1]
+        return replace(face, sample=replace(face.sample, label=label))
+
+    others = [renamed(face) for face in faces]
+    own = load_recipe("fused", "heads", ["draws=1000", "batch=32"])
+    model, _, triplets = train(others, own, seed=0)
+    said = [EMOTIONS[in_torch(model, triplets, face).argmax()] for face in others]
+    assert said == [face.sample.label for face in others]
+    kept = model.network.appearance.state_dict()
+    assert all(torch.equal(kept[name], one) for name, one in shipped_cnn().state_dict().items())
+
+
+def test_new_heads_own_up_to_the_faces_that_their_cnn_has_seen(faces):
+    own = load_recipe("fused", "heads", ["draws=500", "batch=8", "min_steps=2"])
+    network = fit_network("fused", faces, own, seed=0, jobs=1)
+    assert seen_people(network.metadata, {"fer2013 train", "fer2013 test"}) == {"fer2013 train"}

@@ -3,7 +3,7 @@
 A new head and the calibration come last.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import lru_cache
 
@@ -35,12 +35,15 @@ from driver_monitor.training.cnn.recipe import (
     NetworkRecipe,
     SvmRecipe,
 )
+from driver_monitor.training.cnn.shipped import LEARNED_FROM, shipped_cnn
 from driver_monitor.training.drawing import draw_faces, require_two_classes
 from driver_monitor.training.examples import Example
 from driver_monitor.training.forest.triplets import choose_triplets
 from driver_monitor.training.provenance import describe_model
 
 _NO_TRIPLETS: Integers = np.empty((3, 0), np.intp)
+
+_Draw = Callable[[int], Batch]
 
 
 def fit_network(
@@ -49,7 +52,9 @@ def fit_network(
     """The exported network, as the daemon would load it."""
     torch.set_num_threads(jobs)
     model, batch, triplets = train(examples, recipe, seed)
-    metadata = describe_model(EMOTIONS, examples, recipe, seed) | {"triplets": triplets.tolist()}
+    inherited = [LEARNED_FROM] if isinstance(recipe, FusedRecipe) and recipe.shipped_cnn else []
+    metadata = describe_model(EMOTIONS, examples, recipe, seed, inherited)
+    metadata["triplets"] = triplets.tolist()
     return Network(export(model, batch, kind, metadata), kind, OnnxSettings())
 
 
@@ -90,13 +95,31 @@ def pretrain(base: tuple[Example, ...], recipe: NetworkRecipe, seed: int) -> tup
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     draws = draw_faces(base, recipe, rng)
-    network = _build(recipe).to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = _on_device(_build(recipe))
     triplets = _NO_TRIPLETS
     if isinstance(recipe, FusedRecipe):
         triplets = choose_triplets(draws.landmarks, draws.targets, rng)
+        if recipe.shipped_cnn:
+            return _on_device(shipped_cnn()), triplets
     batches = Batches(draws, network.needs, triplets, recipe)
-    _fit_layers(network, batches, recipe)
+    _fit_layers(network, batches, recipe, _lessons(batches, recipe))
     return network, triplets
+
+
+def _lessons(batches: Batches, recipe: NetworkRecipe) -> _Draw | None:
+    """Batches that teachers have labelled, if the recipe has any."""
+    if not (isinstance(recipe, FusedRecipe) and recipe.teacher_epochs):
+        return None
+    from driver_monitor.training.cnn.teacher import MODELS, Teacher, lesson
+
+    teachers = [_on_device(Teacher(name)) for name in MODELS]
+    for teacher in teachers:
+        _fit_layers(teacher, batches, recipe.for_teacher())
+    return lambda size: lesson(teachers, batches(size))
+
+
+def _on_device(network: Net) -> Net:
+    return network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
 
 
 def _build(recipe: NetworkRecipe) -> Net:
@@ -105,9 +128,11 @@ def _build(recipe: NetworkRecipe) -> Net:
     return Glfcnn(recipe) if isinstance(recipe, GlfcnnRecipe) else Appearance()
 
 
-def _fit_layers(network: Net, batches: Batches, recipe: NetworkRecipe) -> None:
+def _fit_layers(
+    network: Net, batches: Batches, recipe: NetworkRecipe, draw: _Draw | None = None
+) -> None:
     def attempt() -> tuple[Tensor, Tensor]:
-        patches, marks, targets, _ = batches(recipe.batch)
+        patches, marks, targets, _ = (draw or batches)(recipe.batch)
         with fast_precision(patches.device):
             return network(patches, marks), targets
 

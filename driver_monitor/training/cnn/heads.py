@@ -22,16 +22,15 @@ _PLATT_STEPS, _PLATT_RATE = 400, 0.05
 _HIDDEN = 32
 _POSED_WEIGHT = 0.35  # On a named person's chance of being drawn.
 _STRANGERS = 0.75  # The share of two calm strangers' difference that is added.
-_CROWD_NOISE = 0.3  # The unnamed faces' share of the noise.
 _MOST_FACES, _MOST_EACH = 120_000, 100  # In all, which takes 1.4 GB, and for each image.
 
 
 def fit_joint(appearance: Net, batches: Batches, recipe: FusedRecipe) -> nn.Module:
     """One hidden layer on the CNN's middle maps and the geometry, which corrects the CNN's scores.
 
-    It learns named people under noise that drowns any single feature, and so not by heart. Noise
-    on their scores makes it correct with a margin, which a new person needs. Their features also
-    get the difference of two calm strangers', which shows what to ignore.
+    It learns under noise that drowns any single feature, and so not by heart. Noise on named
+    people's scores makes it correct with a margin, which a new person needs. Their features
+    also get the difference of two calm strangers', which shows what to ignore.
     """
 
     def describe(batch: Batch) -> tuple[Tensor, ...]:
@@ -50,7 +49,6 @@ def fit_joint(appearance: Net, batches: Batches, recipe: FusedRecipe) -> nn.Modu
     features.sub_(mean).div_(spread)
     calm = torch.nonzero(~posed)[calm_faces(targets[~posed].numpy()), 0]
     chances = torch.where(posed, _POSED_WEIGHT, 1.0)
-    noise = recipe.joint_noise * torch.where(posed, 1.0, _CROWD_NOISE)[:, None]
     head = scorer(len(mean), _HIDDEN)
 
     def attempt() -> tuple[Tensor, Tensor]:
@@ -59,7 +57,7 @@ def fit_joint(appearance: Net, batches: Batches, recipe: FusedRecipe) -> nn.Modu
         if batches.has_calm and len(calm):
             one, other = features[calm[torch.randint(len(calm), (2, size))]]
             drawn += (one - other) * (_STRANGERS * posed[rows, None])
-        scores = head(drawn + noise[rows] * torch.randn_like(drawn)) + own[rows]
+        scores = head(drawn + recipe.joint_noise * torch.randn_like(drawn)) + own[rows]
         doubt = torch.randn_like(scores) * recipe.joint_noise
         return scores + doubt * posed[rows, None], targets[rows]
 

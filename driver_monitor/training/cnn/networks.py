@@ -50,24 +50,15 @@ class Appearance(Net):
     def __init__(self) -> None:
         super().__init__()
         # Whole blocks of 16 channels and strides in place of pooling are what CPUs run fastest.
+        # Separable convolutions of the same running time follow a teacher less closely.
         self.layers = nn.Sequential(
-            *_convolution(1, 16, size=5, stride=2),
-            *_separable(16, 32, stride=2),
-            *(_Residual(32) for _ in range(2)),
-            *_separable(32, 64, stride=2),
-            *(_Residual(64) for _ in range(3)),
+            *_convolution(1, 16, size=5, stride=2), *_stage(16, 32), *_stage(32, 64)
         )
-        self.head = nn.Sequential(
-            *_separable(64, 96, stride=2),
-            _Residual(96),
-            nn.Flatten(),
-            nn.Dropout(0.1),
-            *scorer(96 * 4 * 3, 32),
-        )
+        self.head = nn.Sequential(*_stage(64, 96), nn.Flatten(), *scorer(96 * 4 * 3, 48))
 
     def prepare(self, patches: Tensor, marks: Tensor | None) -> Tensor:
         """The face without the margin."""
-        return _centred(middle(patches, 56, 48))
+        return centred(middle(patches, 56, 48))
 
     def learned(self, images: Tensor, marks: Tensor | None) -> Tensor:
         """Shape (faces, 64, 7, 6)."""
@@ -120,7 +111,7 @@ class Ccnn(Net):
             images = eye_crop(patches, marks, *_CCNN_CROPS[recipe.crop])
         if recipe.equalise:
             images = filters.equalise(images)
-        return _centred(255 * (images / 255) ** recipe.gamma)
+        return centred(255 * (images / 255) ** recipe.gamma)
 
     def learned(self, images: Tensor, marks: Tensor | None) -> Tensor:
         """The six convolutions."""
@@ -161,11 +152,11 @@ class Glfcnn(Net):
 
 
 class _Residual(nn.Module):
-    """A separable convolution that is added to its input."""
+    """A convolution that is added to its input."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.change = nn.Sequential(*_separable(channels, channels)[:-1])
+        self.change = nn.Sequential(*_convolution(channels, channels)[:-1])
 
     def forward(self, images: Tensor) -> Tensor:
         return torch.relu(images + self.change(images))
@@ -211,7 +202,8 @@ def fixed_layer(weights: Floats, biases: Floats) -> nn.Linear:
     return layer.requires_grad_(False)
 
 
-def _centred(images: Tensor) -> Tensor:
+def centred(images: Tensor) -> Tensor:
+    """Grey levels as numbers from -2 to 2."""
     return (images - 128) / 64
 
 
@@ -220,6 +212,5 @@ def _convolution(before: int, after: int, size: int = 3, stride: int = 1) -> lis
     return [layer, nn.BatchNorm2d(after), nn.ReLU(inplace=True)]
 
 
-def _separable(before: int, after: int, stride: int = 1) -> list[nn.Module]:
-    each_alone = nn.Conv2d(before, before, 3, stride, 1, groups=before, bias=False)
-    return [each_alone, nn.BatchNorm2d(before), *_convolution(before, after, size=1)]
+def _stage(before: int, after: int) -> list[nn.Module]:
+    return [*_convolution(before, after, stride=2), _Residual(after)]

@@ -7,6 +7,8 @@ from pydantic import Field
 from driver_monitor.training.recipe import MixingRecipe
 
 _TUNING_RATE = 0.25  # As a share of the first stage's.
+_SMALL_BATCH = 256  # The most for a teacher or a head, whose few epochs must make enough steps.
+_TEACHER_RATE = 2e-3
 
 
 class NetworkRecipe(MixingRecipe):
@@ -48,13 +50,24 @@ class FusedRecipe(NetworkRecipe):
     batch: int = Field(default=256, ge=2, le=8192)
     tuning_epochs: float = Field(default=12, gt=0)
     muon_rate: float = Field(default=0.015, ge=0)
-    appearance_weight: float = Field(default=0.7, ge=0, le=1)
+    appearance_weight: float = Field(default=1.0, ge=0, le=1)
     joint_noise: float = Field(default=2.0, ge=0)
-    linear_share: float = Field(default=0.2, ge=0, le=1)
+    linear_share: float = Field(default=0.1, ge=0, le=1)
+    teacher_epochs: int = Field(default=0, ge=0)
+    shipped_cnn: bool = False
+
+    def for_teacher(self) -> "NetworkRecipe":
+        """A teacher's own stage. It starts from learned weights, and so takes gentler steps."""
+        changes = {"epochs": self.teacher_epochs, "rate": _TEACHER_RATE, "muon_rate": 0}
+        return self.model_copy(update=changes | {"batch": min(self.batch, _SMALL_BATCH)})
 
     def for_tuning(self) -> "NetworkRecipe":
         """A new head has nothing to forget, so AdamW keeps its rate."""
-        return super().for_tuning().model_copy(update={"rate": self.rate})
+        changes = {"rate": self.rate, "batch": min(self.batch, _SMALL_BATCH)}
+        return super().for_tuning().model_copy(update=changes)
+
+
+TAUGHT_FUSED = FusedRecipe(teacher_epochs=40, epochs=520, batch=1024, decay=0.02)
 
 
 class SvmRecipe(NetworkRecipe):
