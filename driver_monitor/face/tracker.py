@@ -47,7 +47,7 @@ class Tracker:
         self._home: Placement | None = None  # Where the driver usually is.
         self._seen_s = self._now_s = -math.inf
         self._rewound_s = 0.0
-        self._tracking = False
+        self._tracking = self._alarm = False
         self._quick_due_s = self._full_due_s = self._rival_due_s = -math.inf
         self._check_due_s = self._fresh_due_s = self._unchanged_due_s = -math.inf
         self._quick_starts = cycle(_QUICK_STARTS)
@@ -66,6 +66,7 @@ class Tracker:
         With an `alarm`, the seat is held for longer, since a passenger's face would clear it.
         """
         self.catch_up()
+        self._alarm = alarm
         self._rewound_s = max(self._rewound_s, self._now_s - time_s)
         self._now_s = time_s = time_s + self._rewound_s
         self._earlier_selves.clear()
@@ -77,7 +78,7 @@ class Tracker:
                 self._home = _towards(self._home, face.placement)
                 if self._may_have_rival(picture, face, time_s):
                     self._unsearched = picture.copy(), face
-        elif face := self._find(picture, time_s, alarm):
+        elif face := self._find(picture, time_s):
             self._see(face)
             self._earlier = picture.copy(), face
             self._home = _towards(self._home, face.placement)
@@ -146,13 +147,13 @@ class Tracker:
         face = self._finder.fit(picture, best.placement)
         return face if face.log_odds > CLEAR_LOG_ODDS else None
 
-    def _find(self, picture: Grey, time_s: float, alarm: bool) -> Face | None:
+    def _find(self, picture: Grey, time_s: float) -> Face | None:
         """Search, if it is time to."""
         if time_s < self._quick_due_s:
             return None
         lost_s = time_s - self._seen_s
         held = self._last if lost_s <= self._hold_s else None
-        awaited = self._last if alarm and lost_s <= _ALARM_HOLDS * self._hold_s else held
+        awaited = self._last if lost_s <= self._wait_s else None
         self._quick_due_s = time_s + (_QUICK_SEARCH_S if held else _IDLE_SEARCH_S)
         if awaited is None and not self._vacancy.needs_search(picture, time_s):
             return None
@@ -161,11 +162,20 @@ class Tracker:
             if (
                 awaited is None
                 or (held is None and self._has_returned(face))
-                or self._outranks(face, awaited)
+                or (self._outranks(face, awaited) and not self._must_wait(face))
                 or self._is_driver(face, awaited)
             ):
                 return face
         return None
+
+    @property
+    def _wait_s(self) -> float:
+        """For how long a passenger is kept out of the seat."""
+        return self._hold_s * (_ALARM_HOLDS if self._alarm else 1)
+
+    def _must_wait(self, face: Face) -> bool:
+        """Whether it sat beside the driver who raised an alarm, however large it is now."""
+        return self._alarm and not self._has_returned(face) and self._earlier_self(face) is not None
 
     def _searches(self, picture: Grey, time_s: float, held: Face | None) -> Iterator[Face]:
         """What each search finds, the cheapest first, so that a find spares the dearer ones."""
@@ -205,7 +215,7 @@ class Tracker:
             if self._regains(rivals[0]) or not self._was_passenger(rivals[0]):
                 return rivals[0]
             self._leaning_since_s = time_s
-        return rivals[0] if time_s - self._leaning_since_s >= self._hold_s else None
+        return rivals[0] if time_s - self._leaning_since_s >= self._wait_s else None
 
     def _regains(self, rival: Face) -> bool:
         """Whether the rival lost the seat to a lean, and has not won it back by leaning too."""

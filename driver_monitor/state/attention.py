@@ -54,8 +54,7 @@ class AttentionWatch:
             kept = 0.0 if self._head is None else math.exp(-step_s / _TRAIL_S)
             self._head, self._trail = head, head + kept * (self._trail - head)
             # Behind sunglasses, a head that hangs may be asleep.
-            hangs = road is not None and road.imag - head.imag > _RELEASE * self._settings.down_deg
-            if awake and (eyes_read or not hangs) and self.forward.learn(step_s, head):
+            if awake and (eyes_read or not self._hangs(head)) and self.forward.learn(step_s, head):
                 # The glances so far were measured from the wrong direction.
                 self._away = Window(self._settings.short_window_s)
             away = self._is_away(head)
@@ -64,6 +63,12 @@ class AttentionWatch:
             self._judge_glance()
         elif self._distracted and away is False and reached(glance.over_s, self._settings.return_s):
             self._distracted = False
+
+    def _hangs(self, head: complex) -> bool:
+        road = self.forward.direction
+        if road is None and self._distracted:
+            road = self._former
+        return road is not None and road.imag - head.imag > _RELEASE * self._settings.down_deg
 
     def _is_away(self, head: complex) -> bool | None:
         if (road := self.forward.direction) is not None:

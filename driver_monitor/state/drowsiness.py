@@ -43,7 +43,7 @@ class DrowsinessWatch:
         for spell in (self._closure, self._doze, self._gape, self._excuse):
             spell.end()
         self.yawning = self._excused = self._seen_open = False
-        self._nod_s = 0.0
+        self._nod_s: float | None = None  # None until the head is out of sight.
 
     def update(
         self, step_s: float, eyes: Verdict, measures: Measures | None, *, in_sight: bool
@@ -80,14 +80,16 @@ class DrowsinessWatch:
 
     def _follow_nod(self, step_s: float, in_sight: bool) -> None:
         """Eyes that leave the picture shut are taken to stay so, as far as the first level."""
-        limit_s, doze = self._settings.microsleep_s, self._doze
+        limit_s, shut_s = self._settings.microsleep_s, self._doze.length_s
         if in_sight:
-            nods = doze.holds is not False and reached(doze.length_s, _NOD_SHARE * limit_s)
-            self._nod_s = doze.length_s if nods and not self._excused else 0.0
+            self._nod_s = None
+        elif self._nod_s is None:
+            nods = reached(shut_s, _NOD_SHARE * limit_s) and not self._excused
+            self._nod_s = shut_s if nods else 0.0
         elif self._nod_s:
             self._nod_s += step_s
-            if reached(self._nod_s, limit_s):
-                self._reach(1)
+        if self._nod_s and reached(self._nod_s, limit_s):
+            self._reach(1)
 
     def _reach(self, depth: int) -> None:
         self.microsleeps += not self._depth

@@ -41,21 +41,18 @@ class Spell:
                 self.length_s = self.over_s = 0.0
         else:
             # On a slow camera, one misread frame is as long as a break.
-            misread = holds and not self.over_s and self._is_brief(step_s)
+            misread = holds and not self.over_s and step_s < _MISREAD_SHARE * self.length_s
             self.over_s += step_s
             if self.length_s and reached(self.over_s, self._break_s) and not misread:
                 ended_s, self.length_s = self.length_s, 0.0
         if holds is not None:
             self._unseen_s = 0.0
         if holds and self.over_s:
-            if self.length_s and self._is_brief(self.over_s):
+            if self.length_s and self.over_s < _MISREAD_SHARE * self._unbroken_s:
                 self.length_s += self.over_s
             self.over_s = self._unbroken_s = 0.0
         self.holds = holds
         return ended_s
-
-    def _is_brief(self, break_s: float) -> bool:
-        return break_s < _MISREAD_SHARE * self._unbroken_s
 
 
 class Window:

@@ -102,6 +102,15 @@ def test_behind_sunglasses_a_hanging_head_never_becomes_forward(drive, pitch, le
     assert drive.now.attention.level == level
 
 
+def test_a_head_that_still_hangs_after_a_long_absence_clears_no_alarm(drive):
+    hanging = face(0, -30, look=None)
+    for seconds, seen in [(5, hanging), (31, GONE), (20, hanging)]:
+        drive.show(seconds, seen)
+    assert drive.now.attention.level == "distracted"
+    drive.show(11, SUNGLASSES)
+    assert drive.now.attention.level == "attentive"
+
+
 @pytest.mark.parametrize("fps", RATES)
 def test_a_first_minute_on_the_phone_is_unlearned(fps):
     drive = Drive(fps)

@@ -242,6 +242,24 @@ def test_one_misread_frame_a_second_puts_no_alarm_off_at_any_rate(fps):
     assert onsets(states, "drowsiness") == pytest.approx(LEVELS, abs=1e-6)
 
 
+@pytest.mark.parametrize("fps", [5, 10])
+def test_two_misread_frames_close_together_do_not_end_a_long_closure(fps):
+    drive = Drive(fps)
+    drive.show(5, AWAKE)
+    states = drive.show(7, lambda at: AWAKE if round(fps * at) - 2 * fps in (0, 2) else SHUT)
+    assert onsets(states, "drowsiness") == pytest.approx(LEVELS, abs=drive.frame_s)
+
+
+@pytest.mark.parametrize(
+    "script", [[(0.5, SHUT)], [(0.8, SHUT), (1 / 30, AWAKE)]], ids=["shortest", "misread"]
+)
+def test_a_nod_does_not_hang_on_its_last_frame(script):
+    drive = Drive(30)
+    for seconds, seen in [(5, AWAKE), *script, (1, GONE)]:
+        drive.show(seconds, seen)
+    assert drive.now.drowsiness.level == "microsleep"
+
+
 def test_a_driver_who_nods_off_and_drops_out_of_view_raises_a_held_microsleep(drive):
     drive.show(0.7, SHUT)
     assert onsets(drive.show(20, GONE), "drowsiness") == pytest.approx(

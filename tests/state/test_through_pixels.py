@@ -96,6 +96,21 @@ def test_a_passenger_does_not_clear_the_alarm_of_a_driver_who_has_slumped(monito
     assert camera.now.status == "ok"
 
 
+@pytest.mark.parametrize("driver_px", [0, 160], ids=["out of sight", "in view"])
+def test_a_passenger_who_leans_over_does_not_clear_the_alarm(monitor, unseen, driver_px):
+    def cabin(driver_px, passenger_px):
+        frame = np.full((480, 640), 90, np.uint8)
+        frame[:, :300] = face_in_frame(unseen["open"][0], passenger_px)[:, 170:470]
+        if driver_px:
+            frame[:, 340:] = face_in_frame(unseen["closed"][0], driver_px)[:, 170:470]
+        return frame
+
+    camera = Camera(monitor, 10)
+    camera.show(3.5, cabin(160, 120))
+    states = camera.show(10, cabin(driver_px, 200))
+    assert {state.drowsiness.level for _, state in states} <= {"sleep", "unresponsive"}
+
+
 @pytest.mark.parametrize("kind", [np.uint64, np.int64, float])
 def test_a_capture_time_may_be_any_kind_of_number(monitor, shut, kind):
     states = [monitor.process(shut, kind(5e12 + index * 1e9 / 3)) for index in range(5)]

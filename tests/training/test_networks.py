@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import onnx
@@ -138,5 +139,19 @@ def test_new_heads_learn_other_meanings_and_leave_the_shipped_cnn_alone(faces):
 
 def test_new_heads_own_up_to_the_faces_that_their_cnn_has_seen(faces):
     own = load_recipe("fused", "heads", ["draws=500", "batch=8", "min_steps=2"])
-    network = fit_network("fused", faces, own, seed=0, jobs=1)
+    labelled = [
+        replace(face, sample=replace(face.sample, label=label))
+        for face, label in zip(faces, cycle(EMOTIONS))
+    ]
+    network = fit_network("fused", labelled, own, seed=0, jobs=1)
     assert seen_people(network.metadata, {"fer2013 train", "fer2013 test"}) == {"fer2013 train"}
+
+
+def test_new_heads_are_refused_data_that_would_make_them_forget_an_emotion(faces):
+    with pytest.raises(InputError, match=r"no face shows .*disgust"):
+        fit_network("fused", faces, load_recipe("fused", "heads"), seed=0, jobs=1)
+
+
+def test_the_shipped_cnn_takes_no_teachers():
+    with pytest.raises(InputError, match="teacher_epochs"):
+        load_recipe("fused", "heads", ["teacher_epochs=1"])

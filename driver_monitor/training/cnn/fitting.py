@@ -35,7 +35,7 @@ from driver_monitor.training.cnn.recipe import (
     NetworkRecipe,
     SvmRecipe,
 )
-from driver_monitor.training.cnn.shipped import LEARNED_FROM, shipped_cnn
+from driver_monitor.training.cnn.shipped import LEARNED_FROM, require_every_emotion, shipped_cnn
 from driver_monitor.training.drawing import draw_faces, require_two_classes
 from driver_monitor.training.examples import Example
 from driver_monitor.training.forest.triplets import choose_triplets
@@ -51,8 +51,11 @@ def fit_network(
 ) -> Network:
     """The exported network, as the daemon would load it."""
     torch.set_num_threads(jobs)
+    inherited = []
+    if isinstance(recipe, FusedRecipe) and recipe.shipped_cnn:
+        require_every_emotion(examples)
+        inherited = [LEARNED_FROM]
     model, batch, triplets = train(examples, recipe, seed)
-    inherited = [LEARNED_FROM] if isinstance(recipe, FusedRecipe) and recipe.shipped_cnn else []
     metadata = describe_model(EMOTIONS, examples, recipe, seed, inherited)
     metadata["triplets"] = triplets.tolist()
     return Network(export(model, batch, kind, metadata), kind, OnnxSettings())

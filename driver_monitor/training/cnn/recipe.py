@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from driver_monitor.training.recipe import MixingRecipe
 
@@ -55,6 +55,13 @@ class FusedRecipe(NetworkRecipe):
     linear_share: float = Field(default=0.1, ge=0, le=1)
     teacher_epochs: int = Field(default=0, ge=0)
     shipped_cnn: bool = False
+
+    @field_validator("shipped_cnn")
+    @classmethod
+    def _needs_no_teacher(cls, shipped: bool, others: ValidationInfo) -> bool:
+        if shipped and others.data.get("teacher_epochs"):
+            raise ValueError("that CNN learns no more, so set teacher_epochs=0")
+        return shipped
 
     def for_teacher(self) -> "NetworkRecipe":
         """A teacher's own stage. It starts from learned weights, and so takes gentler steps."""
