@@ -12,9 +12,14 @@ from driver_monitor.training.evaluation import answer, split, summarise
 from recipes.held_out import WITHOUT
 
 
+def recipe(name: str) -> str:
+    """`fused` keeps its shipped CNN, which has seen no driver and takes a GPU to make."""
+    return "heads" if name == "fused" else "default"
+
+
 def papers_protocol(data: Path, name: str) -> list[float]:
-    """FER2013's own labels, and a random fifth of KMU-FED's frames, by the default recipe."""
-    own = study(classifier=name, fer_plus=False, without=WITHOUT)
+    """FER2013's own labels, and a random fifth of KMU-FED's frames."""
+    own = study(classifier=name, recipe=recipe(name), fer_plus=False, without=WITHOUT)
     drivers = own.training_examples([data / "kmu-fed"])
     train, test = next(split(drivers, 5, by_person=False, seed=0))
     model = own.fit(own.training_examples([data / "fer2013", data / "pointing04"]) + train)
@@ -23,8 +28,8 @@ def papers_protocol(data: Path, name: str) -> list[float]:
 
 
 def unseen_drivers(data: Path, name: str) -> float:
-    """The mean of four folds, each without two drivers. The CNN of `fused` has seen none."""
-    own = study(classifier=name, recipe="heads" if name == "fused" else "default", without=WITHOUT)
+    """The mean of four folds, each without two drivers."""
+    own = study(classifier=name, recipe=recipe(name), without=WITHOUT)
     others = [data / "fer2013", data / "pointing04"]
     folds = own.judge_recipe([data / "kmu-fed"], "test", others, 4, by_person=True)["folds"]
     return sum(folds) / len(folds)
