@@ -40,11 +40,14 @@ def faces(examples):
     return [example for example in examples if example.views]
 
 
-def with_few_named(faces):
-    def as_stranger(face):
-        return replace(face, sample=replace(face.sample, person=None))
+def changed(face, **fields):
+    return replace(face, sample=replace(face.sample, **fields))
 
-    return [face if face.sample.label == "surprise" else as_stranger(face) for face in faces]
+
+def with_few_named(faces):
+    return [
+        face if face.sample.label == "surprise" else changed(face, person=None) for face in faces
+    ]
 
 
 @pytest.mark.parametrize(
@@ -124,11 +127,7 @@ def test_the_shipped_cnn_comes_out_of_its_file_as_it_runs_there(faces):
 
 
 def test_new_heads_learn_other_meanings_and_leave_the_shipped_cnn_alone(faces):
-    def renamed(face):
-        label = EMOTIONS[EMOTIONS.index(face.sample.label) - 1]
-        return replace(face, sample=replace(face.sample, label=label))
-
-    others = [renamed(face) for face in faces]
+    others = [changed(f, label=EMOTIONS[EMOTIONS.index(f.sample.label) - 1]) for f in faces]
     own = load_recipe("fused", "heads", ["draws=1000", "batch=32"])
     model, _, triplets = train(others, own, seed=0)
     said = [EMOTIONS[in_torch(model, triplets, face).argmax()] for face in others]
@@ -139,10 +138,7 @@ def test_new_heads_learn_other_meanings_and_leave_the_shipped_cnn_alone(faces):
 
 def test_new_heads_own_up_to_the_faces_that_their_cnn_has_seen(faces):
     own = load_recipe("fused", "heads", ["draws=500", "batch=8", "min_steps=2"])
-    labelled = [
-        replace(face, sample=replace(face.sample, label=label))
-        for face, label in zip(faces, cycle(EMOTIONS))
-    ]
+    labelled = [changed(face, label=label) for face, label in zip(faces, cycle(EMOTIONS))]
     network = fit_network("fused", labelled, own, seed=0, jobs=1)
     assert seen_people(network.metadata, {"fer2013 train", "fer2013 test"}) == {"fer2013 train"}
 

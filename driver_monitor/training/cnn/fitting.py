@@ -84,7 +84,7 @@ def train(
         assert isinstance(tuning, SvmRecipe)
         batches = Batches(draws, network.needs, triplets, tuning if others else recipe)
         if others:
-            _fit_layers(network, batches, tuning)
+            _fit_layers(network, batches, batches.images, tuning)
         network.head = fit_svm(network, batches, tuning)
 
     targets = np.array([example.sample.target for example in held_out])
@@ -103,21 +103,21 @@ def pretrain(base: tuple[Example, ...], recipe: NetworkRecipe, seed: int) -> tup
     if isinstance(recipe, FusedRecipe):
         triplets = choose_triplets(draws.landmarks, draws.targets, rng)
         if recipe.shipped_cnn:
-            return _on_device(shipped_cnn()), triplets
+            return network, triplets
     batches = Batches(draws, network.needs, triplets, recipe)
-    _fit_layers(network, batches, recipe, _lessons(batches, recipe))
+    _fit_layers(network, _lessons(batches, recipe), batches.images, recipe)
     return network, triplets
 
 
-def _lessons(batches: Batches, recipe: NetworkRecipe) -> _Draw | None:
-    """Batches that teachers have labelled, if the recipe has any."""
+def _lessons(batches: Batches, recipe: NetworkRecipe) -> _Draw:
+    """The batches, as teachers label them if the recipe has any."""
     if not (isinstance(recipe, FusedRecipe) and recipe.teacher_epochs):
-        return None
+        return batches
     from driver_monitor.training.cnn.teacher import MODELS, Teacher, lesson
 
     teachers = [_on_device(Teacher(name)) for name in MODELS]
     for teacher in teachers:
-        _fit_layers(teacher, batches, recipe.for_teacher())
+        _fit_layers(teacher, batches, batches.images, recipe.for_teacher())
     return lambda size: lesson(teachers, batches(size))
 
 
@@ -128,18 +128,19 @@ def _on_device(network: Net) -> Net:
 def _build(recipe: NetworkRecipe) -> Net:
     if isinstance(recipe, CcnnRecipe):
         return Ccnn(recipe)
-    return Glfcnn(recipe) if isinstance(recipe, GlfcnnRecipe) else Appearance()
+    if isinstance(recipe, FusedRecipe):
+        return shipped_cnn() if recipe.shipped_cnn else Appearance()
+    assert isinstance(recipe, GlfcnnRecipe)
+    return Glfcnn(recipe)
 
 
-def _fit_layers(
-    network: Net, batches: Batches, recipe: NetworkRecipe, draw: _Draw | None = None
-) -> None:
+def _fit_layers(network: Net, draw: _Draw, images: int, recipe: NetworkRecipe) -> None:
     def attempt() -> tuple[Tensor, Tensor]:
-        patches, marks, targets, _ = (draw or batches)(recipe.batch)
+        patches, marks, targets, _ = draw(recipe.batch)
         with fast_precision(patches.device):
             return network(patches, marks), targets
 
-    steps = recipe.steps(batches.images)
+    steps = recipe.steps(images)
     minimise(network.train(), attempt, steps, recipe.rate, recipe.decay, recipe.muon_rate)
     network.eval()
 
