@@ -62,6 +62,7 @@ accuracy: .venv/dev build/state
 	$(BIN)/python -m benchmarks.faces "$(DM_DATA)"
 	$(BIN)/python -m benchmarks.eyes "$(DM_DATA)" build/state/test
 	$(BIN)/python -m benchmarks.pose "$(DM_DATA)"
+	$(BIN)/python -m benchmarks.swaps "$(DM_DATA)"
 	$(BIN)/python -m benchmarks.following "$(DM_DATA)"
 	$(BIN)/python -m benchmarks.calm "$(DM_DATA)"
 	$(BIN)/python -m benchmarks.labels "$(DM_DATA)"

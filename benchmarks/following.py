@@ -57,7 +57,7 @@ def landmark_cell(finder: Finder, data: Path) -> str:
 
 def pose_cell(finder: Finder, data: Path) -> str:
     """The mean errors in yaw and pitch within ±45°, and the share of heads that they are of."""
-    observe, errors = Observer(Settings()), []
+    observe, errors = Observer(Settings(), finder), []
     heads = [head for head in pointing_poses(data, unseen=True) if abs(head.yaw_deg) <= 45]
     for head in heads:
         faces = in_stream(finder, read_image(head.path))

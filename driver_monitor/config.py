@@ -184,6 +184,7 @@ class StreamSettings(_Section):
 
     max_gap_s: Seconds = 0.6  # Ours: above the slowest camera's interval, below a microsleep.
     forget_s: Seconds = 30.0  # Ours: time enough to change drivers.
+    min_likeness: float = Field(default=0.46, ge=0, lt=1)  # Ours: chosen on validation faces.
 
 
 class OnnxSettings(_Section):

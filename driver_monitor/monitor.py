@@ -33,7 +33,7 @@ class Monitor:
         self._settings = settings = settings or Settings()
         self._classifier = load_classifier(settings) if settings.emotion.enabled else None
         self._finder = Finder(settings.face)  # Second, to reuse the memory that unpacking took.
-        self._observe = Observer(settings)
+        self._observe = Observer(settings, self._finder)
         self._orientation = Orientation(settings.camera)
         self._last_shape: tuple[int, ...]
         self._last_ns: int

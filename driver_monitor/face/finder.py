@@ -16,7 +16,7 @@ from driver_monitor.face.follower import Follower
 from driver_monitor.face.geometry import LANDMARKS, Placement, mirrored, unturned_size
 from driver_monitor.face.patch import align
 from driver_monitor.face.predictor import Predictor
-from driver_monitor.face.verifier import Verifier
+from driver_monitor.face.verifier import Verifier, unbend
 
 SMALLEST_FACE_PX = 40  # Below this, the landmarks say little about expression.
 
@@ -134,6 +134,11 @@ class Finder:
             landmarks = crop.to_picture(in_crop)
             return Face(landmarks, Placement.of(landmarks), last.log_odds, last.checked, crop)
         return self._verified(crop, in_crop)
+
+    def portrait(self, face: Face) -> Grey:
+        """The face without its pose and its expression, as the verifier sees it."""
+        in_crop = face.crop.from_picture(face.landmarks).astype(np.complex64)
+        return unbend(face.crop.pixels, in_crop, self._verify.mesh)
 
     def _verified(self, crop: Crop, in_crop: Points) -> Face:
         landmarks, log_odds = crop.to_picture(in_crop), self._verify(crop.pixels, in_crop)

@@ -1,11 +1,14 @@
 """All that one frame says about whether a driver is awake and watching."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
+from driver_monitor.arrays import Grey
 from driver_monitor.config import Settings
 from driver_monitor.face.eye_network import EyeNetwork
 from driver_monitor.face.eyes import EyeLook, look_at
-from driver_monitor.face.finder import MIN_LOG_ODDS, Face
+from driver_monitor.face.finder import MIN_LOG_ODDS, Face, Finder
 from driver_monitor.face.measures import Measures
 from driver_monitor.face.pose import Pose, PoseModel, to_camera
 
@@ -16,12 +19,14 @@ class Observation(NamedTuple):
     pose: Pose
     measures: Measures | None = None
     eyes: EyeLook | None = None
+    portrait: Callable[[], Grey] | None = None  # Few frames need theirs.
 
 
 class Observer:
     """The pose model and the eye network together. It remembers nothing."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, finder: Finder) -> None:
+        self._portrait = finder.portrait
         self._pose = PoseModel(settings.head.model)
         self._eyes = EyeNetwork(settings.eyes.model)
         self._intrinsics = settings.camera.intrinsics
@@ -35,4 +40,5 @@ class Observer:
         pose = to_camera(yaw_deg, pitch_deg, measures[:2], self._intrinsics)
         if not readable:
             return Observation(pose)
-        return Observation(pose, measures, look_at(self._eyes, face, measures, yaw_deg))
+        eyes = look_at(self._eyes, face, measures, yaw_deg)
+        return Observation(pose, measures, eyes, partial(self._portrait, face))

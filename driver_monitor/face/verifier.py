@@ -11,27 +11,33 @@ from driver_monitor.model_file import load_model
 
 KIND = "verifier"
 GRID = 12  # Points a side of the mesh that the landmarks bend.
+PATCH_PX = 40
 
-_PATCH, _CELLS, _DIRECTIONS = 40, 8, 8
+_CELLS, _DIRECTIONS = 8, 8
 _FEATURES = _CELLS**2 * (_DIRECTIONS + 1)
 _ANGLES = np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS
 _ALONG = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32) / 256
-_NO_EDGES = np.zeros((_PATCH**2, _DIRECTIONS), np.float32)  # NumPy is slower with a scalar.
-_POOL = np.kron(np.eye(_CELLS), np.full(_PATCH // _CELLS, _CELLS / _PATCH)).astype(np.float32)
+_NO_EDGES = np.zeros((PATCH_PX**2, _DIRECTIONS), np.float32)  # NumPy is slower with a scalar.
+_POOL = np.kron(np.eye(_CELLS), np.full(PATCH_PX // _CELLS, _CELLS / PATCH_PX)).astype(np.float32)
 
 
-def describe(pixels: Grey, landmarks: Points, mesh: Floats) -> Floats:
-    """Gradient histograms and brightness of a crop, warped so that its landmarks are the mean's.
+def unbend(pixels: Grey, landmarks: Points, mesh: Floats) -> Grey:
+    """A crop, warped so that its landmarks are the mean's, shape (PATCH_PX, PATCH_PX).
 
     The warp takes out pose and expression, so that every well-fitted face looks much alike.
     `mesh`, shape (GRID * GRID, 68), blends the landmarks into the points to sample.
     """
     coarse = mesh.dot(landmarks.view(np.float32).reshape(LANDMARKS, 2)).reshape(GRID, GRID, 2)
-    lookup = cv2.resize(coarse, (_PATCH, _PATCH))
-    patch = cv2.remap(pixels, lookup, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    lookup = cv2.resize(coarse, (PATCH_PX, PATCH_PX))
+    return cv2.remap(pixels, lookup, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def describe(pixels: Grey, landmarks: Points, mesh: Floats) -> Floats:
+    """Gradient histograms and brightness of the unbent face."""
+    patch = unbend(pixels, landmarks, mesh)
     gradients = cv2.merge(cv2.spatialGradient(patch)).astype(np.float32)
     edges = np.maximum(gradients.reshape(-1, 2).dot(_ALONG), _NO_EDGES)
-    cells = _POOL @ _POOL.dot(edges.reshape(_PATCH, -1)).reshape(_CELLS, _PATCH, _DIRECTIONS)
+    cells = _POOL @ _POOL.dot(edges.reshape(PATCH_PX, -1)).reshape(_CELLS, PATCH_PX, _DIRECTIONS)
     brightness = cv2.resize(patch, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
     return np.concatenate([np.sqrt(cells).ravel(), brightness.ravel() * np.float32(1 / 255)])
 
@@ -42,7 +48,7 @@ class Verifier:
     def __init__(self, path: Path) -> None:
         model = load_model(path, KIND)
         self.metadata = model.metadata
-        self._mesh = model.floats("mesh", GRID**2, LANDMARKS)
+        self.mesh = model.floats("mesh", GRID**2, LANDMARKS)
         self._hidden = model.floats("hidden", None, _FEATURES)
         self._hidden_bias = model.floats("hidden_bias", len(self._hidden))
         self._output = model.floats("output", len(self._hidden))
@@ -50,5 +56,5 @@ class Verifier:
 
     def __call__(self, pixels: Grey, landmarks: Points) -> float:
         """The log-odds that these landmarks, in the crop's coordinates, fit a face."""
-        hidden = self._hidden.dot(describe(pixels, landmarks, self._mesh)) + self._hidden_bias
+        hidden = self._hidden.dot(describe(pixels, landmarks, self.mesh)) + self._hidden_bias
         return float(np.maximum(hidden, 0).dot(self._output)) + self._output_bias

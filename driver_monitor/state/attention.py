@@ -103,6 +103,12 @@ class AttentionWatch:
         self._short_counted = short
 
     @property
+    def faces_road(self) -> bool:
+        """Whether the head is near the road's direction, or that is not known yet."""
+        road, head = self.forward.direction, self._head
+        return road is None or (head is not None and self._excess(head - road) <= _RELEASE)
+
+    @property
     def away_s(self) -> float:
         """For how long the head has been turned away, if it is."""
         return self._glance.length_s if self._glance.holds else 0.0

@@ -9,8 +9,10 @@ from driver_monitor.messages.schema import Attention, Drowsiness, Events
 from driver_monitor.state.attention import AttentionWatch
 from driver_monitor.state.drowsiness import DrowsinessWatch
 from driver_monitor.state.lids import Lids
+from driver_monitor.state.likeness import Likeness
 from driver_monitor.state.timers import reached
 
+_SWAP_S = 1.0  # Nobody changes seats in less.
 _EYE_STATES = {False: "open", True: "closed", None: "unknown"}
 # Most frames repeat these parts of the last one, which spares their validation.
 _drowsiness, _attention, _events = map(lru_cache(maxsize=1), (Drowsiness, Attention, Events))
@@ -22,6 +24,7 @@ class Driver:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._lids = Lids(settings.eyes)
+        self._likeness = Likeness(settings.stream.min_likeness)
         self._drowsiness = DrowsinessWatch(settings.drowsiness)
         self._attention = AttentionWatch(settings.attention)
         self._seen: Observation | None = None
@@ -32,6 +35,7 @@ class Driver:
     def forget(self) -> None:
         """Drop the baselines, since this may be someone else. Alarms and totals stay."""
         self._lids = Lids(self._settings.eyes)
+        self._likeness = Likeness(self._settings.stream.min_likeness)
         self._drowsiness.forget()
         self._attention.forget()
 
@@ -51,13 +55,19 @@ class Driver:
             self._absent_s += max(step_s, 0.0)
             if seen and reached(self._absent_s, stream.forget_s):
                 self.forget()
+            elif seen and reached(self._absent_s, _SWAP_S):
+                self._likeness.doubt()
         if self._interrupted:
             step_s = 0.0
         self._seen, self._last_s, self._interrupted = seen, time_s, False
-        pose, measures, look = seen or (None, None, None)
+        pose, measures, look, portrait = seen or (None, None, None, None)
         if seen:
             self._absent_s = 0.0
         eyes = self._lids.update(step_s, look, measures)
+        # Eyes that are open, in a head that faces the road, make a view that is always much alike.
+        in_view = eyes == "open" and self._attention.faces_road
+        if portrait and in_view and self._likeness.is_another(step_s, portrait):
+            self.forget()
         self._drowsiness.update(step_s, eyes, measures, in_sight=seen is not None)
         asleep = eyes == "closed" or self._drowsiness.asleep
         self._attention.update(step_s, pose, awake=not asleep, eyes_read=eyes != "unknown")

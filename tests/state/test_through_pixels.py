@@ -88,6 +88,20 @@ def test_a_driver_who_is_filmed_from_the_side_looks_away_and_back(data, monitor)
     assert (camera.now.attention.level, camera.now.events.distractions) == ("attentive", 1)
 
 
+@pytest.mark.parametrize(("who", "calibrated"), [("072", True), ("081", False), ("101", False)])
+def test_only_another_face_in_the_same_seat_starts_afresh(data, monitor, who, calibrated):
+    def sitting(name):
+        return face_in_frame(next((data / "pointing04").glob(f"person{name}??+0+0.jpg")))
+
+    camera = Camera(monitor, 10)
+    camera.show(11, sitting("071"))
+    camera.show(2, EMPTY)
+    camera.show(2, sitting(who))
+    assert camera.now.attention.level == "attentive"
+    camera.show(2, sitting(who))
+    assert (camera.now.attention.calibration == 1) == calibrated
+
+
 def test_a_passenger_does_not_clear_the_alarm_of_a_driver_who_has_slumped(monitor, shut):
     camera, passenger = Camera(monitor, 10), scene((90, 220, 100))
     camera.show(3.5, shut)
