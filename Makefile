@@ -29,8 +29,9 @@ demo: .venv/base
 	$(BIN)/driver-monitor run --source "$$SOURCE" --endpoint $$endpoint >/dev/null
 demo: export SOURCE := $(SOURCE)
 
+# Each worker has a core, so a pool of threads would only spin.
 test: .venv/dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/dev
 	$(BIN)/ruff check .

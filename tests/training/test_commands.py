@@ -26,13 +26,6 @@ SMALL = (
 )
 
 
-@pytest.fixture(autouse=True)
-def one_thread(monkeypatch):
-    """Another test has the other core, so a pool of threads would only spin."""
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
-
-
 def evaluate(tmp_path, *arguments):
     result = command("evaluate", *arguments, "--json", tmp_path / "figures.json")
     assert result.returncode == 0, result.stderr
