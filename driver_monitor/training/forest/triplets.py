@@ -36,19 +36,22 @@ def choose_triplets(landmarks: Points, targets: Floats, rng: np.random.Generator
 
 
 def _forward_selection(features: Floats, targets: Floats, count: int) -> list[int]:
-    """Columns, each the one that adds most to a ridge regression on those before it."""
+    """Columns, each the one that adds most to a ridge regression on those before it.
+
+    It is a pivoted Cholesky factorisation, which needs only the chosen rows of the covariance.
+    """
     standard = (features - features.mean(axis=0)) / (features.std(axis=0) + 1e-6)
     wanted = (targets - targets.mean(axis=0)) / (targets.std(axis=0) + 1e-6)
-    covariance = (standard.T @ standard).astype(float) / len(features) + _RIDGE * np.eye(
-        features.shape[1]
-    )
     with_targets = (standard.T @ wanted).astype(float) / len(features)
+    unexplained = standard.var(axis=0, dtype=float) + _RIDGE
+    factor = np.zeros((count, features.shape[1]))
     chosen: list[int] = []
-    for _ in range(count):
-        worth = (with_targets**2).sum(axis=1) / np.maximum(covariance.diagonal(), _RIDGE / 2)
+    for row in factor:
+        worth = (with_targets**2).sum(axis=1) / unexplained
         worth[chosen] = -1
         chosen.append(best := int(worth.argmax()))
-        explained = covariance[best] / covariance[best, best]
-        with_targets -= np.outer(explained, with_targets[best])
-        covariance -= np.outer(explained, covariance[best])
+        covariance = standard[:, best] @ standard / len(features) - factor[:, best] @ factor
+        row[:] = covariance / np.sqrt(unexplained[best])
+        with_targets -= np.outer(covariance, with_targets[best] / unexplained[best])
+        unexplained = np.maximum(unexplained - row**2, _RIDGE / 2)
     return chosen
