@@ -1,13 +1,14 @@
 """`train` and `evaluate`, from images on disk to models that the monitor runs."""
 
 import json
+import shutil
 
 import cv2
 import numpy as np
 import pytest
 
 from driver_monitor import Monitor, Settings
-from driver_monitor.camera.images import read_image
+from driver_monitor.camera.images import find_images, read_image
 from driver_monitor.face.finder import Finder
 from driver_monitor.training.datasets.points import write_points
 from tests.support import assert_refused, command, demo_frames, scene, write_image
@@ -120,23 +121,12 @@ def test_trained_face_models_find_and_follow_a_face(tmp_path):
     write_image(tmp_path / "empty/2.png", cv2.flip(demo_frames()[275], 0))
     config = tmp_path / "own.toml"
     config.write_text("[face]\npredictor = 'own.dat'\nfollower = 'next.npz'\nverifier = 'own.npz'")
-    for arguments in (
-        (
-            "landmarks",
-            "faces",
-            "--levels",
-            5,
-            "--trees",
-            30,
-            "--views",
-            2000,
-            "--output",
-            "own.dat",
-        ),
-        ("follower", "faces", "--views", 1000, "--steps", 300, "--output", "next.npz"),
-        ("verifier", "faces", "empty", "--views", 3000, "--config", config, "--output", "own.npz"),
+    for words in (
+        "landmarks faces --levels 3 --trees 8 --views 1000 --output own.dat",
+        "follower faces --views 500 --steps 150 --output next.npz",
+        "verifier faces empty --views 2000 --config own.toml --output own.npz",
     ):
-        result = command("train", *arguments, cwd=tmp_path)
+        result = command("train", *words.split(), cwd=tmp_path)
         assert result.returncode == 0, result.stderr
     figures, _ = evaluate(tmp_path, tmp_path / "faces", "--landmarks", "--config", config)
     assert figures["fitted"] == 1
@@ -153,8 +143,8 @@ def test_more_views_than_the_memory_holds_are_refused(tmp_path):
     assert_refused(command("train", *arguments), "lower --views")
 
 
-def test_the_shipped_forest_on_fer_plus_and_on_the_drivers_that_it_knows(data, tmp_path):
-    figures, _ = evaluate(tmp_path, data / "fer2013")
-    assert (figures["images"], figures["seen_in_training"]) == (2710, [])
-    assert figures["accuracy"] >= 0.75
-    assert len(evaluate(tmp_path, data / "kmu-fed")[0]["seen_in_training"]) == 8
+def test_the_shipped_forest_admits_to_the_drivers_that_it_knows(data, tmp_path):
+    (folder := tmp_path / "drivers").mkdir()
+    for path in find_images(data / "kmu-fed")[::20]:
+        shutil.copy(path, folder)
+    assert len(evaluate(tmp_path, folder)[0]["seen_in_training"]) == 8

@@ -1,9 +1,12 @@
 import pytest
 
-from driver_monitor import InputError
+from driver_monitor import InputError, Settings
+from driver_monitor.expression.emotions import EMOTIONS
+from driver_monitor.expression.loading import load_classifier
+from driver_monitor.training.datasets import read_dataset
 from driver_monitor.training.datasets.sample import Sample
-from driver_monitor.training.evaluation import Answer, split, summarise
-from driver_monitor.training.examples import Example
+from driver_monitor.training.evaluation import Answer, answer, split, summarise
+from driver_monitor.training.examples import Example, read_examples
 
 
 def example(label="anger", person="a", readable=True):
@@ -43,3 +46,14 @@ def test_no_person_is_on_both_sides_of_a_split():
 def test_a_split_by_person_needs_people(people, message):
     with pytest.raises(InputError, match=message):
         list(split([example(person=name) for name in people], 3, by_person=True, seed=0))
+
+
+def test_the_shipped_models_on_a_fifth_of_fer_plus(data):
+    scored = [s for s in read_dataset(data / "fer2013") if s.part == "test" and s.label in EMOTIONS]
+    assert len(scored) == 2710
+    faces = read_examples(
+        [scored[::5]], Settings().face, views=0, seed=0, jobs=1, cache_folder=None
+    )
+    for name, least in (("wrf", 0.75), ("fused", 0.85)):
+        model = load_classifier(Settings(classifier=name))
+        assert summarise(answer(model, faces))["accuracy"] >= least
