@@ -3,7 +3,7 @@
 Usage: python -m benchmarks.swaps DATA
 
 Someone is shown for 15 s in all of their recordings but one. After the gap comes that one, or any
-of anyone else's, for 5 s.
+of anyone else's, for 20 s.
 """
 
 import sys
@@ -61,7 +61,7 @@ def sitters(finder: Finder, data: Path, *, unseen: bool) -> People:
 def starts_afresh(before: Recording, after: Recording, settings: Settings) -> bool:
     """Whether calibration falls."""
     driver, progress = Driver(settings), []
-    shown = islice(cycle(before), 15 * FPS), [None] * 2 * FPS, islice(cycle(after), 5 * FPS)
+    shown = islice(cycle(before), 15 * FPS), [None] * 2 * FPS, islice(cycle(after), 20 * FPS)
     for index, seen in enumerate(chain(*shown)):
         driver.update(index / FPS, seen)
         progress.append(driver.report()["attention"].calibration)

@@ -61,16 +61,17 @@ class Monitor:
         """The state at the next frame of a stream: uint8, shape (height, width).
 
         A frame of another size, or from an earlier time, interrupts the stream. Unless the time is
-        only a little earlier, the face is searched for again.
+        only a little earlier, or an alarm stands, the face is searched for again.
         """
         frame, capture_ns = self._upright(frame), int(capture_ns)  # An unsigned one would wrap.
-        back_s = (self._last_ns - capture_ns) / 1e9
-        if frame.shape != self._last_shape or back_s > self._settings.stream.max_gap_s:
+        back_s, max_gap_s = (self._last_ns - capture_ns) / 1e9, self._settings.stream.max_gap_s
+        alarm = self._driver.alarm  # A new search could hand it to a passenger.
+        if frame.shape != self._last_shape or (back_s > max_gap_s and not alarm):
             self._restart(frame.shape)
         elif back_s > 0:
             self._restart_timers()
         self._last_ns = capture_ns
-        face = self._tracker.update(frame, capture_ns / 1e9, alarm=self._driver.alarm)
+        face = self._tracker.update(frame, capture_ns / 1e9, alarm=alarm)
         if self._tracker.faces_followed != self._faces_followed:
             self._faces_followed = self._tracker.faces_followed
             self._smoother.reset()

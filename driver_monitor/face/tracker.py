@@ -113,8 +113,10 @@ class Tracker:
 
     def _change_person(self, before: Face, after: Face) -> None:
         self.faces_followed += 1
-        self._displaced = None if self._has_returned(after) else before.placement
         self._leaned_in = self._leaning_since_s is not None or self._was_passenger(after)
+        # Whoever yields to a larger face that did not lean in was a passenger, and has no claim.
+        yielded = self._outranks(after, before) and not self._leaned_in
+        self._displaced = None if yielded or self._has_returned(after) else before.placement
         self._home, self._leaning_since_s = after.placement, None
 
     def _follow(self, picture: Grey, last: Face, time_s: float) -> Face | None:
@@ -174,8 +176,8 @@ class Tracker:
         return self._hold_s * (_ALARM_HOLDS if self._alarm else 1)
 
     def _must_wait(self, face: Face) -> bool:
-        """Whether it sat beside the driver who raised an alarm, however large it is now."""
-        return self._alarm and not self._has_returned(face) and self._earlier_self(face) is not None
+        """Whether a new face would clear an alarm. However large, it may be a passenger's."""
+        return self._alarm and not self._has_returned(face)
 
     def _searches(self, picture: Grey, time_s: float, held: Face | None) -> Iterator[Face]:
         """What each search finds, the cheapest first, so that a find spares the dearer ones."""
@@ -208,14 +210,14 @@ class Tracker:
         wanted = (1 if self._displaced else _RIVAL_SIZE) * unturned_size(face.landmarks)
         size = max(_DETECTOR_REACH * wanted, self._finder.min_size(picture))
         rivals = self._finder.search(picture, _from(size, picture), skip=face.placement)
-        if not rivals or not self._outranks(rivals[0], face):
+        if not rivals or not self._outranks(rival := rivals[0], face):
             self._leaning_since_s = None
             return None
         if self._leaning_since_s is None:
-            if self._regains(rivals[0]) or not self._was_passenger(rivals[0]):
-                return rivals[0]
+            if self._regains(rival) or not (self._must_wait(rival) or self._was_passenger(rival)):
+                return rival
             self._leaning_since_s = time_s
-        return rivals[0] if time_s - self._leaning_since_s >= self._wait_s else None
+        return rival if time_s - self._leaning_since_s >= self._wait_s else None
 
     def _regains(self, rival: Face) -> bool:
         """Whether the rival lost the seat to a lean, and has not won it back by leaning too."""

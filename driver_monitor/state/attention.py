@@ -54,7 +54,7 @@ class AttentionWatch:
             kept = 0.0 if self._head is None else math.exp(-step_s / _TRAIL_S)
             self._head, self._trail = head, head + kept * (self._trail - head)
             # Behind sunglasses, a head that hangs may be asleep.
-            if awake and (eyes_read or not self._hangs(head)) and self.forward.learn(step_s, head):
+            if awake and (eyes_read or not self._hangs(head)) and self._learn(step_s, head):
                 # The glances so far were measured from the wrong direction.
                 self._away = Window(self._settings.short_window_s)
             away = self._is_away(head)
@@ -63,6 +63,12 @@ class AttentionWatch:
             self._judge_glance()
         elif self._distracted and away is False and reached(glance.over_s, self._settings.return_s):
             self._distracted = False
+
+    def _learn(self, step_s: float, head: complex) -> bool:
+        """Under an alarm, it takes as long to replace the former road as to replace a known one."""
+        if self._distracted and self._is_away(head) is None:
+            step_s *= min(self._settings.calibration_s / self._settings.relearn_s, 1)
+        return self.forward.learn(step_s, head)
 
     def _hangs(self, head: complex) -> bool:
         road = self.forward.direction

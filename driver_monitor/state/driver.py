@@ -35,7 +35,7 @@ class Driver:
     def forget(self) -> None:
         """Drop the baselines, since this may be someone else. Alarms and totals stay."""
         self._lids = Lids(self._settings.eyes)
-        self._likeness = Likeness(self._settings.stream.min_likeness)
+        self._likeness.forget()
         self._drowsiness.forget()
         self._attention.forget()
 
@@ -53,8 +53,10 @@ class Driver:
             self.interrupt()
         if self._seen is None:
             self._absent_s += max(step_s, 0.0)
-            if seen and reached(self._absent_s, stream.forget_s):
-                self.forget()
+            if reached(self._absent_s, stream.forget_s):
+                self._likeness.forget()  # An empty car keeps nobody's face.
+                if seen:
+                    self.forget()
             elif seen and reached(self._absent_s, _SWAP_S):
                 self._likeness.doubt()
         if self._interrupted:
@@ -64,9 +66,9 @@ class Driver:
         if seen:
             self._absent_s = 0.0
         eyes = self._lids.update(step_s, look, measures)
-        # Eyes that are open, in a head that faces the road, make a view that is always much alike.
-        in_view = eyes == "open" and self._attention.faces_road
-        if portrait and in_view and self._likeness.is_another(step_s, portrait):
+        # Open eyes on the road always look much alike. A mistake must not cost a driver `drowsy`.
+        compare = eyes == "open" and self._attention.faces_road and not self._drowsiness.drowsy
+        if self._likeness.is_another(step_s, portrait if compare else None):
             self.forget()
         self._drowsiness.update(step_s, eyes, measures, in_sight=seen is not None)
         asleep = eyes == "closed" or self._drowsiness.asleep

@@ -23,7 +23,7 @@ class DrowsinessWatch:
         self._settings = settings
         self._limits_s = settings.microsleep_s, settings.sleep_s, settings.unresponsive_s
         self._depth = 0  # How many of the limits have been passed since the driver last woke.
-        self._drowsy = False
+        self.drowsy = False
         self._closure = Spell(settings.reopen_s)
         self._doze = Spell(settings.reopen_s)  # A closure without laughter.
         self._gape = Spell(_YAWN_BREAK_S)
@@ -64,9 +64,9 @@ class DrowsinessWatch:
         elif closed is False:
             self._seen_open = True
             if reached(self._closure.over_s, settings.wake_s):
-                self._depth, self._drowsy = 0, self._is_tired()
-            elif not self._drowsy:
-                self._drowsy = self._is_tired()
+                self._depth, self.drowsy = 0, self._is_tired()
+            elif not self.drowsy:
+                self.drowsy = self._is_tired()
 
     def _deepen(self) -> None:
         length_s = self._doze.length_s
@@ -109,11 +109,13 @@ class DrowsinessWatch:
 
     def _is_tired(self) -> bool:
         settings = self._settings
-        return self._recent_yawns.count >= settings.yawns or (
-            # A few seconds of eyes would make one slow blink look like a trend.
-            reached(self._read.total_s, settings.perclos_window_s / 2)
-            and self.perclos >= settings.perclos * (_RELEASE if self._drowsy else 1)
-        )
+        if self._recent_yawns.count >= settings.yawns:
+            return True
+        if self.drowsy:
+            return self.perclos >= _RELEASE * settings.perclos
+        # A few seconds of eyes would make one slow blink look like a trend.
+        enough = reached(self._read.total_s, settings.perclos_window_s / 2)
+        return enough and self.perclos >= settings.perclos
 
     @property
     def asleep(self) -> bool:
@@ -141,11 +143,11 @@ class DrowsinessWatch:
         """The level now."""
         if self._depth:
             return _ASLEEP[self._depth - 1]
-        if self._drowsy:
+        if self.drowsy:
             return "drowsy"
         return "alert" if self._seen_open and self._closure.holds is not None else "unknown"
 
     @property
     def held(self) -> bool:
         """Whether an alarm stands without eyes to back it."""
-        return self._closure.holds is None and (self.asleep or self._drowsy)
+        return self._closure.holds is None and (self.asleep or self.drowsy)

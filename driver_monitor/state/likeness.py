@@ -10,10 +10,12 @@ from driver_monitor.face.verifier import PATCH_PX
 from driver_monitor.state.timers import reached
 
 _LOOK_S = 0.5  # Between looks.
-_LOOKS = 6  # That it takes to know a face, and to tell another from it.
+_KNOWING_LOOKS = 6
+_TELLING_LOOKS = 20  # So that a hand or a cup has gone again.
+_DOUBT_S = 60.0  # By then, the baselines are mostly the new driver's own.
 _KEPT = 1 - _LOOK_S / 30  # At each look, so that the last half minute counts most.
 _SURROUNDINGS = (3, 3)
-# Rows of the face. A hand may hide the second and a cap the first, so either one is proof enough.
+# Rows of the face. A hand may hide the second and a cap the first, so a match in either counts.
 _PARTS = slice(0, 24), slice(8, PATCH_PX)
 
 
@@ -40,22 +42,31 @@ class Likeness:
 
     def __init__(self, least: float) -> None:
         self._least = least
+        self.forget()
+
+    def forget(self) -> None:
+        """Keep nothing of any face."""
         self._known = _Texture()
         self._returned: _Texture | None = None
-        self._waited_s = 0.0
+        self._waited_s = self._doubted_s = 0.0
 
     def doubt(self) -> None:
         """Say that there has been time for someone else to sit down."""
-        if self._known.looks >= _LOOKS:
-            self._returned, self._waited_s = _Texture(), 0.0
+        if self._known.looks >= _KNOWING_LOOKS:
+            self._returned, self._waited_s, self._doubted_s = _Texture(), 0.0, 0.0
 
-    def is_another(self, step_s: float, portrait: Callable[[], Grey]) -> bool:
-        """Take a frame in which the face is in plain view. True once it is someone else's."""
+    def is_another(self, step_s: float, portrait: Callable[[], Grey] | None) -> bool:
+        """Take a frame, with the face if it is in plain view. True once that is someone else's."""
+        self._doubted_s += step_s
+        if not (portrait and self._least):
+            return False
         self._waited_s += step_s
-        if not (self._least and reached(self._waited_s, _LOOK_S)):
+        if not reached(self._waited_s, _LOOK_S):
             return False
         self._waited_s = min(self._waited_s - _LOOK_S, _LOOK_S)
+        if self._doubted_s > _DOUBT_S:
+            self._returned = None
         (self._returned or self._known).add(portrait())
         if self._returned and self._returned.likeness(self._known) >= self._least:
             self._returned = None
-        return self._returned is not None and self._returned.looks >= _LOOKS
+        return self._returned is not None and self._returned.looks >= _TELLING_LOOKS

@@ -161,6 +161,14 @@ def test_only_a_long_absence_starts_the_baselines_afresh(drive, absent_s, calibr
     assert drive.show(1, AWAKE)[0][1].attention.calibration == pytest.approx(calibration, abs=0.02)
 
 
+def test_a_head_that_is_still_turned_after_a_long_absence_stays_distracted(drive):
+    drive.show(4, LEFT)
+    drive.show(31, GONE)
+    assert onsets(drive.show(47, LEFT), "attention") == pytest.approx(
+        {"distracted": 0, "attentive": 45.5}, abs=0.21
+    )
+
+
 @given(
     st.lists(
         st.tuples(

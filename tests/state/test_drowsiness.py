@@ -291,3 +291,11 @@ def test_a_gap_in_the_stream_ends_a_nod(drive):
     drive.show(0.7, SHUT)
     drive.time_s += 2
     assert set(onsets(drive.show(5, GONE), "drowsiness")) == {"unknown"}
+
+
+@pytest.mark.parametrize("fps", RATES)
+def test_half_a_minute_of_unread_eyes_does_not_end_drowsy(fps):
+    drive = Drive(fps)
+    drive.show(41, every(2, 0.5, SHUT))
+    drive.show(32, SUNGLASSES)
+    assert set(onsets(drive.show(10, every(2, 0.5, SHUT)), "drowsiness")) == {"drowsy"}

@@ -98,7 +98,7 @@ def test_only_another_face_in_the_same_seat_starts_afresh(data, monitor, who, ca
     camera.show(2, EMPTY)
     camera.show(2, sitting(who))
     assert camera.now.attention.level == "attentive"
-    camera.show(2, sitting(who))
+    camera.show(9, sitting(who))
     assert (camera.now.attention.calibration == 1) == calibrated
 
 
@@ -110,19 +110,44 @@ def test_a_passenger_does_not_clear_the_alarm_of_a_driver_who_has_slumped(monito
     assert camera.now.status == "ok"
 
 
-@pytest.mark.parametrize("driver_px", [0, 160], ids=["out of sight", "in view"])
-def test_a_passenger_who_leans_over_does_not_clear_the_alarm(monitor, unseen, driver_px):
-    def cabin(driver_px, passenger_px):
+@pytest.fixture(scope="module")
+def cabin(unseen):
+    def with_faces(driver_px, passenger_px, eyes="closed"):
         frame = np.full((480, 640), 90, np.uint8)
-        frame[:, :300] = face_in_frame(unseen["open"][0], passenger_px)[:, 170:470]
+        if passenger_px:
+            frame[:, :300] = face_in_frame(unseen["open"][0], passenger_px)[:, 170:470]
         if driver_px:
-            frame[:, 340:] = face_in_frame(unseen["closed"][0], driver_px)[:, 170:470]
+            frame[:, 340:] = face_in_frame(unseen[eyes][eyes == "open"], driver_px)[:, 170:470]
         return frame
 
+    return with_faces
+
+
+# Each step's seconds, and the sizes of the driver's and the passenger's faces.
+PASSENGERS = {
+    "leans over": [(4, 160, 120), (8, 160, 200)],
+    "leans over a slumped driver": [(4, 160, 120), (8, 0, 200)],
+    "leans over before the slump": [(4, 160, 120), (5, 160, 230), (8, 0, 230)],
+    "leans in from out of sight": [(4, 160, 0), (8, 160, 200)],
+    "leans in after the slump": [(4, 160, 0), (1, 0, 0), (8, 0, 200)],
+    "looks away while leaning": [(4, 160, 120), (4, 160, 200), (2, 160, 0), (8, 160, 200)],
+    "sat down first": [(2, 0, 120), (4, 160, 120, "open"), (4, 160, 120), (8, 0, 120)],
+}
+
+
+@pytest.mark.parametrize("steps", PASSENGERS.values(), ids=PASSENGERS)
+def test_a_passenger_does_not_clear_a_sleepers_alarm(monitor, cabin, steps):
     camera = Camera(monitor, 10)
-    camera.show(3.5, cabin(160, 120))
-    states = camera.show(10, cabin(driver_px, 200))
+    for seconds, *who in steps:
+        states = camera.show(seconds, cabin(*who))
     assert {state.drowsiness.level for _, state in states} <= {"sleep", "unresponsive"}
+
+
+def test_a_clock_that_steps_back_does_not_give_a_sleepers_seat_away(monitor, cabin):
+    camera = Camera(monitor, 10)
+    camera.show(4, cabin(160, 120))
+    camera.index -= 20
+    assert {state.drowsiness.level for _, state in camera.show(3, cabin(0, 120))} == {"sleep"}
 
 
 @pytest.mark.parametrize("kind", [np.uint64, np.int64, float])
