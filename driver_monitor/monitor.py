@@ -61,7 +61,8 @@ class Monitor:
         """The state at the next frame of a stream: uint8, shape (height, width).
 
         A frame of another size, or from an earlier time, interrupts the stream. Unless the time is
-        only a little earlier, or an alarm stands, the face is searched for again.
+        only a little earlier, or an alarm stands, the face is searched for again. Another
+        recording needs `reset`.
         """
         frame, capture_ns = self._upright(frame), int(capture_ns)  # An unsigned one would wrap.
         back_s, max_gap_s = (self._last_ns - capture_ns) / 1e9, self._settings.stream.max_gap_s

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import cycle
 
 from driver_monitor.arrays import Grey
@@ -36,6 +37,24 @@ _LIKE_SIZE = 0.8
 _DETECTOR_REACH = 1.15  # Weak candidates come from faces this much smaller than were asked for.
 
 
+@dataclass
+class _Challenge:
+    """A larger face that waits for the seat."""
+
+    since_s: float
+    seen_s: float
+    leans: bool  # Whether it was a smaller one before.
+
+
+@dataclass
+class _Displaced:
+    """Whoever last lost the seat."""
+
+    place: Placement
+    to_lean: bool
+    has_claim: bool  # One who yields to a larger face that did not lean in was a passenger.
+
+
 class Tracker:
     """The driver is the largest face in the region, and stays so while briefly out of sight."""
 
@@ -56,9 +75,8 @@ class Tracker:
         self._earlier: tuple[Grey, Face] | None = None
         self._unsearched: tuple[Grey, Face] | None = None  # The same, for the next search.
         self._earlier_selves: dict[Placement, Face | None] = {}  # Of this frame's faces.
-        self._leaning_since_s: float | None = None
-        self._displaced: Placement | None = None
-        self._leaned_in = False  # Whether that is how the face that is followed took the seat.
+        self._challenge: _Challenge | None = None
+        self._displaced: _Displaced | None = None
 
     def update(self, picture: Grey, time_s: float, *, alarm: bool = False) -> Face | None:
         """The driver's face in the next frame. An earlier time counts as no time at all.
@@ -99,25 +117,25 @@ class Tracker:
         self._last, self._seen_s = face, self._now_s
 
     def _is_driver(self, face: Face, last: Face) -> bool:
-        """One who was lost may also be back in the usual place, or have slumped meanwhile."""
+        """One who was lost may also be back in the usual place, or have slumped or come nearer."""
         found, seen = face.placement, last.placement
         if _in_seat(found, seen):
             return True
         # A doubtful fit may be far too large.
         if self._tracking or face.log_odds < _DOUBT_LOG_ODDS:
             return False
-        if not (_alike(found, seen, _SLUMP_REACH) or _alike(found, self._home or seen, 1)):
-            return False
-        other = self._earlier_self(face)
-        return other is None or other.placement.size < _LIKE_SIZE * found.size
+        if _alike(found, seen, _SLUMP_REACH) or _alike(found, self._home or seen, 1):
+            other = self._earlier_self(face)
+            return other is None or other.placement.size < _LIKE_SIZE * found.size
+        nearer = found.size > seen.size and _near(found, seen, _SLUMP_REACH)
+        return nearer and self._earlier_self(face) is None
 
     def _change_person(self, before: Face, after: Face) -> None:
         self.faces_followed += 1
-        self._leaned_in = self._leaning_since_s is not None or self._was_passenger(after)
-        # Whoever yields to a larger face that did not lean in was a passenger, and has no claim.
-        yielded = self._outranks(after, before) and not self._leaned_in
-        self._displaced = None if yielded or self._has_returned(after) else before.placement
-        self._home, self._leaning_since_s = after.placement, None
+        leans = self._challenge.leans if self._challenge else self._was_passenger(after)
+        displaced = _Displaced(before.placement, leans, leans or not self._outranks(after, before))
+        self._displaced = None if self._has_returned(after) else displaced
+        self._home, self._challenge = after.placement, None
 
     def _follow(self, picture: Grey, last: Face, time_s: float) -> Face | None:
         if time_s < self._fresh_due_s:
@@ -163,7 +181,7 @@ class Tracker:
         for face in self._searches(picture, time_s, held):
             if (
                 awaited is None
-                or (held is None and self._has_returned(face))
+                or (held is None and self._has_claim(face))
                 or (self._outranks(face, awaited) and not self._must_wait(face))
                 or self._is_driver(face, awaited)
             ):
@@ -177,7 +195,7 @@ class Tracker:
 
     def _must_wait(self, face: Face) -> bool:
         """Whether a new face would clear an alarm. However large, it may be a passenger's."""
-        return self._alarm and not self._has_returned(face)
+        return self._alarm and not self._has_claim(face)
 
     def _searches(self, picture: Grey, time_s: float, held: Face | None) -> Iterator[Face]:
         """What each search finds, the cheapest first, so that a find spares the dearer ones."""
@@ -200,7 +218,7 @@ class Tracker:
             or self._earlier[1].placement.size > _RIVAL_SIZE * face.placement.size
             or may_have_newcomer(*self._earlier, picture, face)
         )
-        if changed or self._leaning_since_s is not None or time_s >= self._unchanged_due_s:
+        if changed or self._challenge or time_s >= self._unchanged_due_s:
             self._unchanged_due_s = time_s + (0 if changed else _UNCHANGED_SEARCH_S)
             return True
         return False
@@ -211,19 +229,24 @@ class Tracker:
         size = max(_DETECTOR_REACH * wanted, self._finder.min_size(picture))
         rivals = self._finder.search(picture, _from(size, picture), skip=face.placement)
         if not rivals or not self._outranks(rival := rivals[0], face):
-            self._leaning_since_s = None
+            # The long wait in an alarm would never end if each look away began it again.
+            if self._challenge and time_s - self._challenge.seen_s > self._hold_s * self._alarm:
+                self._challenge = None
             return None
-        if self._leaning_since_s is None:
-            if self._regains(rival) or not (self._must_wait(rival) or self._was_passenger(rival)):
+        if self._challenge is None:
+            if self._regains(rival):
                 return rival
-            self._leaning_since_s = time_s
-        return rival if time_s - self._leaning_since_s >= self._wait_s else None
+            if not ((leans := self._was_passenger(rival)) or self._must_wait(rival)):
+                return rival
+            self._challenge = _Challenge(time_s, time_s, leans)
+        self._challenge.seen_s = time_s
+        return rival if time_s - self._challenge.since_s >= self._wait_s else None
 
     def _regains(self, rival: Face) -> bool:
         """Whether the rival lost the seat to a lean, and has not won it back by leaning too."""
-        if not (self._leaned_in and self._displaced and self._has_returned(rival)):
+        if not (self._displaced and self._displaced.to_lean and self._has_returned(rival)):
             return False
-        return rival.placement.size < _RIVAL_SIZE * self._displaced.size
+        return rival.placement.size < _RIVAL_SIZE * self._displaced.place.size
 
     def _was_passenger(self, rival: Face) -> bool:
         """Whether the rival was no clearly larger face at the last search, and so has leaned in."""
@@ -251,7 +274,10 @@ class Tracker:
         return unturned_size(face.landmarks) >= margin * unturned_size(driver.landmarks)
 
     def _has_returned(self, face: Face) -> bool:
-        return self._displaced is not None and _in_seat(face.placement, self._displaced)
+        return self._displaced is not None and _in_seat(face.placement, self._displaced.place)
+
+    def _has_claim(self, face: Face) -> bool:
+        return bool(self._displaced and self._displaced.has_claim and self._has_returned(face))
 
 
 def _from(size: float, picture: Grey) -> list[float]:
@@ -268,9 +294,12 @@ def _around(placement: Placement, widths: float) -> Area:
     return Area(x, y, x, y).grown(widths * placement.size)
 
 
+def _near(found: Placement, known: Placement, widths: float) -> bool:
+    return abs(found.centre - known.centre) < widths * known.size
+
+
 def _alike(found: Placement, known: Placement, widths: float) -> bool:
-    is_near = abs(found.centre - known.centre) < widths * known.size
-    return is_near and _LIKE_SIZE < found.size / known.size < 1 / _LIKE_SIZE
+    return _near(found, known, widths) and _LIKE_SIZE < found.size / known.size < 1 / _LIKE_SIZE
 
 
 def _in_seat(found: Placement, seat: Placement) -> bool:

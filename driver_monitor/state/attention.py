@@ -66,7 +66,8 @@ class AttentionWatch:
 
     def _learn(self, step_s: float, head: complex) -> bool:
         """Under an alarm, it takes as long to replace the former road as to replace a known one."""
-        if self._distracted and self._is_away(head) is None:
+        former = self._former if self.forward.direction is None else None
+        if self._distracted and former is not None and self._excess(head - former) > 1:
             step_s *= min(self._settings.calibration_s / self._settings.relearn_s, 1)
         return self.forward.learn(step_s, head)
 

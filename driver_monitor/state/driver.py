@@ -54,7 +54,7 @@ class Driver:
         if self._seen is None:
             self._absent_s += max(step_s, 0.0)
             if reached(self._absent_s, stream.forget_s):
-                self._likeness.forget()  # An empty car keeps nobody's face.
+                self._likeness.forget()  # Whether or not anyone comes back.
                 if seen:
                     self.forget()
             elif seen and reached(self._absent_s, _SWAP_S):

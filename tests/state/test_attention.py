@@ -161,6 +161,12 @@ def test_only_a_long_absence_starts_the_baselines_afresh(drive, absent_s, calibr
     assert drive.show(1, AWAKE)[0][1].attention.calibration == pytest.approx(calibration, abs=0.02)
 
 
+def test_the_next_driver_does_not_wait_long_for_the_last_ones_alarm_to_end(drive):
+    drive.show(4, LEFT)
+    drive.show(120, GONE)
+    assert onsets(drive.show(12, face(0, -16)), "attention")["attentive"] < 11
+
+
 def test_a_head_that_is_still_turned_after_a_long_absence_stays_distracted(drive):
     drive.show(4, LEFT)
     drive.show(31, GONE)

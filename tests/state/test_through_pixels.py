@@ -143,6 +143,34 @@ def test_a_passenger_does_not_clear_a_sleepers_alarm(monitor, cabin, steps):
     assert {state.drowsiness.level for _, state in states} <= {"sleep", "unresponsive"}
 
 
+def test_the_driver_gets_the_seat_back_from_a_passenger_who_got_in_close_by(monitor, cabin):
+    camera = Camera(monitor, 10)
+    for seconds, passenger_px in ((4, 0), (3, 200), (10, 150)):
+        camera.show(seconds, cabin(160, passenger_px, "open"))
+    assert "microsleep" in onsets(camera.show(2, cabin(160, 150)), "drowsiness")
+
+
+def test_a_driver_who_looks_about_gets_the_seat_from_a_sleeping_passenger(monitor, cabin):
+    camera = Camera(monitor, 10)
+    for seconds, larger_px in ((4, 0), (18, 170), (2, 0), (14, 170)):
+        camera.show(seconds, cabin(120, larger_px))
+    assert (camera.now.drowsiness.level, camera.now.face.box[0] < 300) == ("alert", True)
+
+
+def test_a_distracted_driver_who_comes_back_nearer_is_followed_at_once(data, monitor):
+    def sitting(pan, size, shift):
+        path = next((data / "pointing04").glob(f"person071??+0{pan}.jpg"))
+        return np.roll(face_in_frame(path, size), shift, axis=1)
+
+    camera = Camera(monitor, 10)
+    camera.show(11, sitting("+0", 140, -100))
+    camera.show(4, sitting("+45", 140, -100))
+    camera.show(2, EMPTY)
+    assert camera.now.attention.level == "distracted"
+    camera.show(1.5, sitting("+0", 185, 50))
+    assert camera.now.attention.level == "attentive"
+
+
 def test_a_clock_that_steps_back_does_not_give_a_sleepers_seat_away(monitor, cabin):
     camera = Camera(monitor, 10)
     camera.show(4, cabin(160, 120))
