@@ -45,6 +45,11 @@ def shut(unseen):
     return face_in_frame(unseen["closed"][0])
 
 
+def pointing(data, sitting, pan="+0", size=200):
+    """A level head of Pointing'04, by its person and series."""
+    return face_in_frame(next((data / "pointing04").glob(f"person{sitting}??+0{pan}.jpg")), size)
+
+
 class Camera:
     """Shows pictures to a monitor, each frame with fresh noise."""
 
@@ -76,29 +81,23 @@ def test_a_driver_falls_asleep_slumps_out_of_view_and_wakes(monitor, awake, shut
 
 
 def test_a_driver_who_is_filmed_from_the_side_looks_away_and_back(data, monitor):
-    def turned(pan):
-        return face_in_frame(next((data / "pointing04").glob(f"person071??+0{pan}.jpg")))
-
     camera = Camera(monitor, 10)
-    camera.show(11, turned("+30"))
-    assert onsets(camera.show(4, turned("-15")), "attention") == pytest.approx(
+    camera.show(11, pointing(data, "071", "+30"))
+    assert onsets(camera.show(4, pointing(data, "071", "-15")), "attention") == pytest.approx(
         {"attentive": 0, "distracted": 3}, abs=0.101
     )
-    camera.show(1, turned("+30"))
+    camera.show(1, pointing(data, "071", "+30"))
     assert (camera.now.attention.level, camera.now.events.distractions) == ("attentive", 1)
 
 
 @pytest.mark.parametrize(("who", "calibrated"), [("072", True), ("081", False), ("101", False)])
 def test_only_another_face_in_the_same_seat_starts_afresh(data, monitor, who, calibrated):
-    def sitting(name):
-        return face_in_frame(next((data / "pointing04").glob(f"person{name}??+0+0.jpg")))
-
     camera = Camera(monitor, 10)
-    camera.show(11, sitting("071"))
+    camera.show(11, pointing(data, "071"))
     camera.show(2, EMPTY)
-    camera.show(2, sitting(who))
+    camera.show(2, pointing(data, who))
     assert camera.now.attention.level == "attentive"
-    camera.show(9, sitting(who))
+    camera.show(9, pointing(data, who))
     assert (camera.now.attention.calibration == 1) == calibrated
 
 
@@ -125,8 +124,8 @@ def cabin(unseen):
 
 # Each step's seconds, and the sizes of the driver's and the passenger's faces.
 PASSENGERS = {
-    "leans over": [(4, 160, 120), (8, 160, 200)],
-    "leans over a slumped driver": [(4, 160, 120), (8, 0, 200)],
+    "leans over": [(3.5, 160, 120), (10, 160, 200)],
+    "leans over a slumped driver": [(3.5, 160, 120), (10, 0, 200)],
     "leans over before the slump": [(4, 160, 120), (5, 160, 230), (8, 0, 230)],
     "leans in from out of sight": [(4, 160, 0), (8, 160, 200)],
     "leans in after the slump": [(4, 160, 0), (1, 0, 0), (8, 0, 200)],
@@ -159,8 +158,7 @@ def test_a_driver_who_looks_about_gets_the_seat_from_a_sleeping_passenger(monito
 
 def test_a_distracted_driver_who_comes_back_nearer_is_followed_at_once(data, monitor):
     def sitting(pan, size, shift):
-        path = next((data / "pointing04").glob(f"person071??+0{pan}.jpg"))
-        return np.roll(face_in_frame(path, size), shift, axis=1)
+        return np.roll(pointing(data, "071", pan, size), shift, axis=1)
 
     camera = Camera(monitor, 10)
     camera.show(11, sitting("+0", 140, -100))
@@ -185,7 +183,7 @@ def test_a_capture_time_may_be_any_kind_of_number(monitor, shut, kind):
 
 
 def test_the_refit_each_second_makes_no_jump_in_a_turned_heads_pose(data, monitor):
-    picture = face_in_frame(next((data / "pointing04").glob("person081??+0-45.jpg")))
+    picture = pointing(data, "081", "-45")
     heads = [state.head for at, state in Camera(monitor, 10).show(9, picture) if at > 0.5]
     assert np.ptp([(head.yaw_deg, head.pitch_deg) for head in heads], axis=0).max() < 10
 

@@ -7,6 +7,8 @@ from driver_monitor.training.datasets import read_dataset
 from driver_monitor.training.datasets.sample import Sample
 from driver_monitor.training.evaluation import Answer, answer, split, summarise
 from driver_monitor.training.examples import Example, read_examples
+from driver_monitor.training.provenance import people_in, seen_people
+from driver_monitor.training.study import Study
 
 
 def example(label="anger", person="a", readable=True):
@@ -54,6 +56,8 @@ def test_the_shipped_models_on_a_fifth_of_fer_plus(data):
     faces = read_examples(
         [scored[::5]], Settings().face, views=0, seed=0, jobs=1, cache_folder=None
     )
+    assert not Study(note=print)._seen_by_face_stage(people_in(faces))
     for name, least in (("wrf", 0.75), ("fused", 0.85)):
         model = load_classifier(Settings(classifier=name))
         assert summarise(answer(model, faces))["accuracy"] >= least
+        assert not seen_people(model.metadata, people_in(faces))
