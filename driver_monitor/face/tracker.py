@@ -230,7 +230,8 @@ class Tracker:
         rivals = self._finder.search(picture, _from(size, picture), skip=face.placement)
         if not rivals or not self._outranks(rival := rivals[0], face):
             # The long wait in an alarm would never end if each look away began it again.
-            if self._challenge and time_s - self._challenge.seen_s > self._hold_s * self._alarm:
+            grace_s = self._hold_s if self._alarm else 0.0
+            if self._challenge and time_s - self._challenge.seen_s > grace_s:
                 self._challenge = None
             return None
         if self._challenge is None:

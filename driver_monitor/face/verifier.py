@@ -11,24 +11,26 @@ from driver_monitor.model_file import load_model
 
 KIND = "verifier"
 GRID = 12  # Points a side of the mesh that the landmarks bend.
-PATCH_PX = 40
+PORTRAIT_PX = 40
 
 _CELLS, _DIRECTIONS = 8, 8
 _FEATURES = _CELLS**2 * (_DIRECTIONS + 1)
 _ANGLES = np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS
 _ALONG = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32) / 256
-_NO_EDGES = np.zeros((PATCH_PX**2, _DIRECTIONS), np.float32)  # NumPy is slower with a scalar.
-_POOL = np.kron(np.eye(_CELLS), np.full(PATCH_PX // _CELLS, _CELLS / PATCH_PX)).astype(np.float32)
+_NO_EDGES = np.zeros((PORTRAIT_PX**2, _DIRECTIONS), np.float32)  # NumPy is slower with a scalar.
+_POOL = np.kron(np.eye(_CELLS), np.full(PORTRAIT_PX // _CELLS, _CELLS / PORTRAIT_PX)).astype(
+    np.float32
+)
 
 
 def unbend(pixels: Grey, landmarks: Points, mesh: Floats) -> Grey:
-    """A crop, warped so that its landmarks are the mean's, shape (PATCH_PX, PATCH_PX).
+    """A crop, warped so that its landmarks are the mean's, shape (PORTRAIT_PX, PORTRAIT_PX).
 
     The warp takes out pose and expression, so that every well-fitted face looks much alike.
     `mesh`, shape (GRID * GRID, 68), blends the landmarks into the points to sample.
     """
     coarse = mesh.dot(landmarks.view(np.float32).reshape(LANDMARKS, 2)).reshape(GRID, GRID, 2)
-    lookup = cv2.resize(coarse, (PATCH_PX, PATCH_PX))
+    lookup = cv2.resize(coarse, (PORTRAIT_PX, PORTRAIT_PX))
     return cv2.remap(pixels, lookup, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
@@ -37,7 +39,9 @@ def describe(pixels: Grey, landmarks: Points, mesh: Floats) -> Floats:
     patch = unbend(pixels, landmarks, mesh)
     gradients = cv2.merge(cv2.spatialGradient(patch)).astype(np.float32)
     edges = np.maximum(gradients.reshape(-1, 2).dot(_ALONG), _NO_EDGES)
-    cells = _POOL @ _POOL.dot(edges.reshape(PATCH_PX, -1)).reshape(_CELLS, PATCH_PX, _DIRECTIONS)
+    cells = _POOL @ _POOL.dot(edges.reshape(PORTRAIT_PX, -1)).reshape(
+        _CELLS, PORTRAIT_PX, _DIRECTIONS
+    )
     brightness = cv2.resize(patch, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
     return np.concatenate([np.sqrt(cells).ravel(), brightness.ravel() * np.float32(1 / 255)])
 

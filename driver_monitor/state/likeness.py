@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from driver_monitor.arrays import Grey
-from driver_monitor.face.verifier import PATCH_PX
+from driver_monitor.face.verifier import PORTRAIT_PX
 from driver_monitor.state.timers import reached
 
 _LOOK_S = 0.5  # Between looks.
@@ -16,7 +16,7 @@ _DOUBT_S = 60.0  # By then, the baselines are mostly the new driver's own.
 _KEPT = 1 - _LOOK_S / 30  # At each look, so that the last half minute counts most.
 _SURROUNDINGS = (3, 3)
 # Rows of the face. A hand may hide the second and a cap the first, so a match in either counts.
-_PARTS = slice(0, 24), slice(8, PATCH_PX)
+_PARTS = slice(0, 24), slice(8, PORTRAIT_PX)
 
 
 class _Texture:
@@ -24,7 +24,7 @@ class _Texture:
 
     def __init__(self) -> None:
         self.looks = 0
-        self._sum = np.zeros((PATCH_PX, PATCH_PX), np.float32)
+        self._sum = np.zeros((PORTRAIT_PX, PORTRAIT_PX), np.float32)
 
     def add(self, portrait: Grey) -> None:
         pixels = portrait.astype(np.float32)
