@@ -37,7 +37,7 @@ class Monitor:
         self._orientation = Orientation(settings.camera)
         self._last_shape: tuple[int, ...]
         self._last_ns: int
-        self._faces_followed: int
+        self._seat_changes: int
         self.reset()
 
     def self_test(self) -> None:
@@ -73,8 +73,8 @@ class Monitor:
             self._restart_timers()
         self._last_ns = capture_ns
         face = self._tracker.update(frame, capture_ns / 1e9, alarm=alarm)
-        if self._tracker.faces_followed != self._faces_followed:
-            self._faces_followed = self._tracker.faces_followed
+        if self._tracker.seat.changes != self._seat_changes:
+            self._seat_changes = self._tracker.seat.changes
             self._smoother.reset()
             self._driver.forget()
         return self._state(face, frame, capture_ns)
@@ -105,7 +105,7 @@ class Monitor:
 
     def _restart(self, shape: tuple[int, ...]) -> None:
         self._tracker = Tracker(self._finder, self._settings.face.hold_s)
-        self._last_shape, self._last_ns, self._faces_followed = shape, 0, 0
+        self._last_shape, self._last_ns, self._seat_changes = shape, 0, 0
         self._restart_timers()
 
     def _restart_timers(self) -> None:

@@ -29,6 +29,12 @@ class Area(NamedTuple):
     right: float
     bottom: float
 
+    @classmethod
+    def around(cls, placement: Placement, widths: float) -> "Area":
+        """Up to so many of a face's widths from its centre."""
+        x, y = placement.centre.real, placement.centre.imag
+        return cls(x, y, x, y).grown(widths * placement.size)
+
     def holds(self, point: complex) -> bool:
         """Whether a point is inside."""
         return self.left <= point.real <= self.right and self.top <= point.imag <= self.bottom

@@ -19,6 +19,7 @@ from driver_monitor.face.predictor import Predictor
 from driver_monitor.face.verifier import Verifier, unbend
 
 SMALLEST_FACE_PX = 40  # Below this, the landmarks say little about expression.
+STREAM_STEP = 1.44  # A stream gets another try, so it scans half as many sizes as a still.
 
 # A new face needs evidence from both the verifier and the detector, whose mistakes differ.
 _NEW_FACE_EVIDENCE = 1.5
@@ -26,6 +27,7 @@ _EVIDENCE_PER_SCORE = 7.0
 _UNDETECTED_SCORE = -0.8
 _HOPELESS_LOG_ODDS = -6.0
 MIN_LOG_ODDS = 0.0  # Below it, the landmarks more likely than not lie on something else.
+DOUBT_LOG_ODDS = math.log(0.8 / 0.2)
 CLEAR_LOG_ODDS = 6.0
 _SAME_CONTRAST = 0.05
 _SAME_FIT = 0.03  # The mean move of a landmark, in face widths.
@@ -73,6 +75,11 @@ class Face(NamedTuple):
         return self._replace(
             landmarks=self.landmarks + shift, placement=Placement(centre + shift, axis)
         )
+
+
+def stream_sizes(picture: Grey, smallest: float) -> list[float]:
+    """The sizes to scan a frame for, from this one up."""
+    return ladder(smallest, 2 * min(picture.shape), STREAM_STEP)
 
 
 class Finder:
