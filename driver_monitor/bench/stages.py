@@ -26,7 +26,7 @@ from driver_monitor.state.driver import Driver
 # No call here is made from within another.
 _STAGES: dict[str, list[tuple[object, str]]] = {
     "detector": [(Detector, "__call__")],
-    "crop": [(finder, "cut")],
+    "crop": [(finder, "cut"), (finder, "cut_level")],
     "landmarks": [(Predictor, "__call__"), (Follower, "__call__")],
     "verifier": [(Verifier, "__call__")],
     "eyes and pose": [(Observer, "__call__")],

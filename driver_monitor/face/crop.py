@@ -1,5 +1,7 @@
-"""The upright, evenly lit picture of one face that the face models read."""
+"""The evenly lit picture of one face, at one size, that the face models read."""
 
+import cmath
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -18,6 +20,8 @@ BOX_CENTRE = 96 + 86j  # Above the middle, since an open mouth needs room below.
 _INNER_FACE = (slice(52, 134), slice(56, 136))
 # Where the picture has more pixels than the crop, the blur below is interpolation enough.
 _FINE_SOURCE = 1.25
+_MAX_TILT = math.radians(20)  # Beyond it, the aligned patch's corners are far outside a level crop.
+_MIN_STEP = 0.1  # In pixels of the picture. A resize by much more could take any memory.
 _MEAN, _CONTRAST = 128.0, 40.0
 _MIN_CONTRAST = 2.0  # In grey levels. More gain than this would only amplify rounding.
 BURNT_GREY = 230  # A pixel counts as burnt out from here on. Many cameras' white is 235.
@@ -64,17 +68,13 @@ def resample(
     pixels: Grey, origin: complex, step: complex, side_px: int, sampling: int = cv2.INTER_LINEAR
 ) -> Grey:
     """A square of pixels that start at `origin` and lie `step` apart along a row."""
-    return cv2.warpAffine(
-        pixels,
-        np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]]),
-        (side_px, side_px),
-        flags=sampling | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
+    matrix = np.array((step.real, -step.imag, origin.real, step.imag, step.real, origin.imag))
+    size, flags = (side_px, side_px), sampling | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(pixels, matrix.reshape(2, 3), size, None, flags, cv2.BORDER_REPLICATE)
 
 
 def cut(picture: Grey, placement: Placement) -> Crop:
-    """Cut a face out. The cost does not depend on the size of the picture."""
+    """Cut a face out, upright. The cost does not depend on the size of the picture."""
     step = placement.axis / BOX_PX
     origin = placement.centre - BOX_CENTRE * step
     # A warp that picks its pixels out of main memory waits for each one. Copying the face's
@@ -88,6 +88,39 @@ def cut(picture: Grey, placement: Placement) -> Crop:
     origin -= complex(columns.start, rows.start)
     sampling = cv2.INTER_NEAREST if abs(step) > _FINE_SOURCE else cv2.INTER_LINEAR
     pixels = resample(picture[rows, columns].copy(), origin, step, CROP_PX, sampling)
+    return _lit(pixels, placement)
+
+
+def cut_level(picture: Grey, placement: Placement) -> Crop:
+    """Cut a face out, and leave a slight tilt in it. Scaling costs half as much as turning."""
+    centre, axis = placement
+    step = round(abs(axis) * CROP_PX / BOX_PX) / CROP_PX
+    height, width = picture.shape
+    inside = step < centre.real < width - step and step < centre.imag < height - step
+    if not (inside and step > _MIN_STEP and abs(cmath.phase(axis)) < _MAX_TILT):
+        return cut(picture, placement)
+    origin = centre - BOX_CENTRE * step
+    rows, above = _level_span(origin.imag, step)
+    columns, before = _level_span(origin.real, step)
+    # A resize's first sample lies `lead` inside the edge of the first pixel.
+    sampling, lead = (cv2.INTER_NEAREST, 0) if step > _FINE_SOURCE else (cv2.INTER_LINEAR, step / 2)
+    pixels = cv2.resize(picture[rows, columns], None, None, 1 / step, 1 / step, sampling)
+    if above or before or pixels.shape != (CROP_PX, CROP_PX):
+        pixels = pixels[: CROP_PX - above, : CROP_PX - before]
+        below, after = CROP_PX - above - pixels.shape[0], CROP_PX - before - pixels.shape[1]
+        pixels = cv2.copyMakeBorder(pixels, above, below, before, after, cv2.BORDER_REPLICATE)
+    first = complex(columns.start + lead - 0.5, rows.start + lead - 0.5)
+    centre = first + (BOX_CENTRE - complex(before, above)) * step
+    return _lit(pixels, Placement(centre, complex(step * BOX_PX)))
+
+
+def _level_span(origin: float, step: float) -> tuple[slice, int]:
+    """The picture's pixels under one side of a crop, and how many of the crop's lie before them."""
+    start = round(origin)
+    return slice(max(start, 0), start + round(step * CROP_PX)), max(round(-start / step), 0)
+
+
+def _lit(pixels: Grey, placement: Placement) -> Crop:
     # The predictor compares pixel differences with fixed thresholds, so a dark face needs gain.
     mean, contrast = map(np.ndarray.item, cv2.meanStdDev(pixels[_INNER_FACE]))
     gain = _CONTRAST / max(contrast, _MIN_CONTRAST)

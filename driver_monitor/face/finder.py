@@ -1,5 +1,6 @@
 """Finds and fits faces in a single picture. It remembers nothing."""
 
+import cmath
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
@@ -10,10 +11,10 @@ import numpy as np
 
 from driver_monitor.arrays import Grey, Points
 from driver_monitor.config import FaceSettings
-from driver_monitor.face.crop import BOX_PX, CROP_PX, Crop, cut
+from driver_monitor.face.crop import BOX_PX, CROP_PX, Crop, cut, cut_level
 from driver_monitor.face.detector import Area, Candidate, Detector, ladder
 from driver_monitor.face.follower import Follower
-from driver_monitor.face.geometry import LANDMARKS, Placement, mirrored, unturned_size
+from driver_monitor.face.geometry import Placement, distance, mirrored, unturned_size
 from driver_monitor.face.patch import align
 from driver_monitor.face.predictor import Predictor
 from driver_monitor.face.verifier import Verifier, unbend
@@ -30,7 +31,7 @@ MIN_LOG_ODDS = 0.0  # Below it, the landmarks more likely than not lie on someth
 DOUBT_LOG_ODDS = math.log(0.8 / 0.2)
 CLEAR_LOG_ODDS = 6.0
 _SAME_CONTRAST = 0.05
-_SAME_FIT = 0.03  # The mean move of a landmark, in face widths.
+_SAME_FIT = 0.03  # The root mean square move of a landmark, in face widths.
 # Shifts and axes, in turn: as most crops have it, smaller, to either side, tilted either way,
 # lying down either way, loosely cut and tightly cut.
 _CROP_STARTS = [
@@ -129,14 +130,18 @@ class Finder:
 
         A fit that is all but the same as a clear one that was checked lately needs no check.
         """
-        crop = cut(picture, last.placement)
+        crop = (cut_level if self._follow else cut)(picture, last.placement)
         start = crop.from_picture(last.landmarks).astype(np.complex64, copy=False)
-        in_crop = self._follow(crop.pixels, start) if self._follow else self._predict(crop.pixels)
+        if self._follow:
+            tilt_rad = cmath.phase(last.placement.axis / crop.placement.axis)
+            in_crop = self._follow(crop.pixels, start, tilt_rad)
+        else:
+            in_crop = self._predict(crop.pixels)
         if (
             checked_lately
             and last.log_odds > CLEAR_LOG_ODDS
             and abs(crop.contrast - last.checked.contrast) < _SAME_CONTRAST * crop.contrast
-            and np.abs(in_crop - start).sum() < _SAME_FIT * LANDMARKS * BOX_PX
+            and distance(in_crop, start) < _SAME_FIT * BOX_PX
         ):
             landmarks = crop.to_picture(in_crop)
             return Face(landmarks, Placement.of(landmarks), last.log_odds, last.checked, crop)

@@ -1,6 +1,8 @@
 """The 68-point layout, and where a face sits in a picture."""
 
-from typing import NamedTuple
+import math
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -93,9 +95,16 @@ def turn(landmarks: Points) -> Floats:
 
     It is 0 from the front, and 1 over the end on the picture's right, at about 50° of yaw.
     """
-    points = landmarks.T  # One face's points are then scalars, which are far quicker than arrays.
-    left, right, nose = points[1], points[15], points[28]
-    return ((2 * nose - left - right) / (right - left + 1e-6)).real.T  # type: ignore[no-any-return]
+    # For one face, Python's own numbers are far quicker than NumPy's.
+    point: Any = landmarks.item if landmarks.ndim == 1 else partial(landmarks.take, axis=-1)
+    left, right, nose = point(1), point(15), point(28)
+    return ((2 * nose - left - right) / (right - left + 1e-6)).real  # type: ignore[no-any-return]
+
+
+def distance(one: Points, other: Points) -> float:
+    """The root mean square distance between two faces' landmarks, each complex64."""
+    moves = (one - other).view(np.float32)
+    return math.sqrt(float(moves.dot(moves)) / LANDMARKS)
 
 
 def mirrored(landmarks: Points, width: float = 1.0) -> Points:

@@ -1,5 +1,6 @@
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 
@@ -7,6 +8,7 @@ from driver_monitor import Monitor, MonitorError, Settings
 from driver_monitor.config import FaceSettings
 from driver_monitor.face.finder import Finder
 from driver_monitor.face.follower import Follower
+from driver_monitor.face.geometry import Placement
 from driver_monitor.face.measures import Measures
 from driver_monitor.face.predictor import Predictor
 from driver_monitor.model_file import SHIPPED
@@ -39,6 +41,23 @@ def test_a_moved_face_is_fitted_in_the_next_frame(finder, move):
     frame = scene(np.add(HEAD, (*move, 0)))
     face = finder.follow(frame, finder.largest(scene(HEAD)))
     assert fit_error(face.landmarks, finder.largest(frame).landmarks) < 0.02
+
+
+@pytest.mark.parametrize("tilt_deg", [-18, -7, 12, 18, 30])
+def test_a_tilted_face_is_followed_as_an_upright_one_is(finder, tilt_deg):
+    def settled(frame, near):
+        face = finder.fit(frame, near)
+        for _ in range(5):
+            face = finder.follow(frame, face)
+        return face
+
+    frame, middle, turn = scene(HEAD), complex(*HEAD[:2]), np.exp(1j * np.radians(tilt_deg))
+    upright = settled(frame, finder.largest(frame).placement)
+    wanted = middle + (upright.landmarks - middle) * turn
+    tilted = cv2.warpAffine(frame, cv2.getRotationMatrix2D(HEAD[:2], -tilt_deg, 1), (640, 480))
+    face = settled(tilted, Placement.of(wanted))
+    assert fit_error(face.landmarks, wanted) < 0.01
+    assert cv2.absdiff(face.patch, upright.patch).mean() < 5
 
 
 def test_a_still_face_does_not_drift(finder):
