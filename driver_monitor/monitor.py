@@ -143,13 +143,13 @@ class Monitor:
     def _emotion(self, face: Face, time_s: float) -> Any:
         if self._classifier is None:
             return None
-        probabilities = self._classifier.read(face)
+        probabilities = self._classifier.read(face).tolist()
         smoothed, label = self._smoother.update(probabilities, time_s)
         return {
             "classifier": self._settings.classifier,
             "label": EMOTIONS[label],
-            "probabilities": dict(zip(EMOTIONS, probabilities.tolist(), strict=True)),
-            "smoothed": dict(zip(EMOTIONS, smoothed.tolist(), strict=True)),
+            "probabilities": dict(zip(EMOTIONS, probabilities, strict=True)),
+            "smoothed": dict(zip(EMOTIONS, smoothed, strict=True)),
         }
 
 

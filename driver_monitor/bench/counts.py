@@ -57,7 +57,7 @@ def count_classifier(settings: Settings, faces: Sequence[FaceView]) -> Count:
         model.read(face)
     cpu_ms = 1000 * (time.process_time() - started_s) / len(faces)
     if isinstance(model, Forest):
-        inputs = model.inputs(np.array([face.landmarks for face in faces]))
+        inputs = np.array([model.inputs(face.landmarks) for face in faces])
         comparisons, multiply_adds = _tree_work(model, inputs)
         multiply_adds += int(np.count_nonzero(model.combinations))
     elif isinstance(model, HistogramTrees):

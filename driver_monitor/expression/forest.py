@@ -1,8 +1,8 @@
 """The hierarchical weighted random forest of Jeong and Ko (2018), at inference."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,11 @@ import numpy as np
 
 from driver_monitor.arrays import Floats, Integers, Points
 from driver_monitor.expression.emotions import EMOTIONS
-from driver_monitor.expression.features import ANGLES, RATIOS, facing_right, triplet_features
+from driver_monitor.expression.features import ANGLES, RATIOS, mirror_triplets, triplet_features
 from driver_monitor.expression.interface import FaceView
 from driver_monitor.expression.symmetric import SymmetricTrees, fastest
 from driver_monitor.expression.trees import Trees
-from driver_monitor.face.geometry import LANDMARKS
+from driver_monitor.face.geometry import LANDMARKS, turn
 from driver_monitor.model_file import load_model, save_model
 
 KIND = "wrf"
@@ -43,18 +43,31 @@ class Forest:
         """Probabilities, shape (7,), for one face's landmarks."""
         votes = self.tree_weights.dot(self.trees.predict(self.inputs(landmarks)))
         # On so few numbers, plain Python is quicker than NumPy's calls.
-        sharpness, log_shares = self.sharpness.item(), []
+        sharpness, shares = self.sharpness.item(), []
         for level in votes.tolist():
             powers = [(vote + _LEAST_SHARE) ** sharpness for vote in level]
             total = sum(powers)
-            log_shares += [math.log(power / total + _LEAST_SHARE) for power in powers]
-        products: Floats = np.exp(np.array(log_shares).dot(self.routes))
-        return products / sum(products.tolist())
+            shares += [power / total + _LEAST_SHARE for power in powers]
+        products = [1.0] * len(EMOTIONS)
+        for share, emotion, power in self._factors:
+            products[emotion] *= shares[share] ** power
+        total = sum(products)
+        return np.array([product / total for product in products])
 
     def inputs(self, landmarks: Points) -> Floats:
-        """What the trees compare."""
-        features = triplet_features(facing_right(landmarks), self.triplets, RATIOS)
+        """What the trees compare, for one face, as if it were facing right."""
+        triplets = self._mirror_triplets if turn(landmarks) < 0 else self.triplets
+        features = triplet_features(landmarks, triplets, RATIOS)
         return features.dot(self.combinations)  # type: ignore[no-any-return]
+
+    @cached_property
+    def _mirror_triplets(self) -> Integers:
+        return mirror_triplets(self.triplets, RATIOS)
+
+    @cached_property
+    def _factors(self) -> list[tuple[int, int, float]]:
+        """Each route that is not zero: its share, its emotion and its power."""
+        return [(row, column, float(x)) for (row, column), x in np.ndenumerate(self.routes) if x]
 
     def read(self, face: FaceView) -> Floats:
         """Probabilities for one face."""

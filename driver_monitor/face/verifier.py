@@ -18,9 +18,9 @@ _FEATURES = _CELLS**2 * (_DIRECTIONS + 1)
 _ANGLES = np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS
 _ALONG = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32) / 256
 _NO_EDGES = np.zeros((PORTRAIT_PX**2, _DIRECTIONS), np.float32)  # NumPy is slower with a scalar.
-_POOL = np.kron(np.eye(_CELLS), np.full(PORTRAIT_PX // _CELLS, _CELLS / PORTRAIT_PX)).astype(
-    np.float32
-)
+_MEAN_OF_CELL = np.full((PORTRAIT_PX // _CELLS, 1), _CELLS / PORTRAIT_PX, np.float32)
+_POOL_DOWN = np.kron(np.eye(_CELLS, dtype=np.float32), _MEAN_OF_CELL.T)
+_POOL_ACROSS = np.kron(_MEAN_OF_CELL, np.eye(_DIRECTIONS, dtype=np.float32))
 
 
 def unbend(pixels: Grey, landmarks: Points, mesh: Floats) -> Grey:
@@ -39,9 +39,7 @@ def describe(pixels: Grey, landmarks: Points, mesh: Floats) -> Floats:
     patch = unbend(pixels, landmarks, mesh)
     gradients = cv2.merge(cv2.spatialGradient(patch)).astype(np.float32)
     edges = np.maximum(gradients.reshape(-1, 2).dot(_ALONG), _NO_EDGES)
-    cells = _POOL @ _POOL.dot(edges.reshape(PORTRAIT_PX, -1)).reshape(
-        _CELLS, PORTRAIT_PX, _DIRECTIONS
-    )
+    cells = _POOL_DOWN.dot(edges.reshape(PORTRAIT_PX, -1)).reshape(_CELLS**2, -1).dot(_POOL_ACROSS)
     brightness = cv2.resize(patch, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
     return np.concatenate([np.sqrt(cells).ravel(), brightness.ravel() * np.float32(1 / 255)])
 

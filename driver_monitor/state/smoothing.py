@@ -1,8 +1,8 @@
 """Steadies the emotion over time."""
 
 import math
+from collections.abc import Sequence
 
-from driver_monitor.arrays import Floats
 from driver_monitor.state.timers import reached
 
 _FORGET_S = 1.0  # After a gap this long, the last reading says nothing about the next.
@@ -18,17 +18,17 @@ class EmotionSmoother:
 
     def reset(self) -> None:
         """Start afresh, for another face."""
-        self._last: tuple[Floats, int, float] | None = None
+        self._last: tuple[Sequence[float], int, float] | None = None
         self._behind_since_s: float | None = None
 
-    def update(self, probabilities: Floats, time_s: float) -> tuple[Floats, int]:
+    def update(self, probabilities: Sequence[float], time_s: float) -> tuple[Sequence[float], int]:
         """The smoothed probabilities, and the label's index."""
         smoothed, label = probabilities, None
         if self._last and (step_s := time_s - self._last[2]) <= _FORGET_S:
             before, label, _ = self._last
             kept = math.exp(-step_s / self._time_constant_s) if self._time_constant_s else 0.0
-            smoothed = probabilities + kept * (before - probabilities)
-        leader = int(smoothed.argmax())
+            smoothed = [new + kept * (old - new) for old, new in zip(before, smoothed, strict=True)]
+        leader = smoothed.index(max(smoothed))
         if label is not None and smoothed[leader] <= smoothed[label] + self._switch_margin:
             self._behind_since_s = None
         elif label is None or self._behind_for_long(time_s):

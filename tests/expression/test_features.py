@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driver_monitor.config import Settings
-from driver_monitor.expression.features import triplet_features
+from driver_monitor.expression.features import facing_right, triplet_features
 from driver_monitor.expression.forest import Forest
 from driver_monitor.face.finder import Finder
 from driver_monitor.face.geometry import mirrored
@@ -48,10 +48,11 @@ def test_landmarks_that_coincide_still_give_probabilities(forest):
     assert forest(np.zeros(68, np.complex64)).sum() == pytest.approx(1)
 
 
-def test_a_batch_gives_what_its_faces_give_alone(forest, face):
+def test_one_face_is_read_as_a_batch_is_in_training(forest, face):
     faces = face + np.random.default_rng(0).normal(0, 3, (5, 68)).astype(np.float32)
-    alone = np.array([forest.inputs(one) for one in faces])
-    assert forest.inputs(faces) == pytest.approx(alone, abs=1e-3)
+    faces = np.concatenate([faces, mirrored(faces)])
+    batch = triplet_features(facing_right(faces), forest.triplets, 84) @ forest.combinations
+    assert np.array([forest.inputs(one) for one in faces]) == pytest.approx(batch, abs=1e-3)
 
 
 def test_the_shipped_forest_is_no_larger_than_the_papers(forest):
