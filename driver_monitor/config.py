@@ -254,10 +254,11 @@ def load_settings(path: Path | str | None = None, **flags: object) -> Settings:
         name: (flag, "on the command line") for name, flag in flags.items() if flag is not None
     }
 
-    nested: dict[str, Any] = {}
+    # A section that is left to its default would build a validator of its own, which takes time.
+    nested: dict[str, Any] = {name.partition(".")[0]: {} for name in names if "." in name}
     for name, (value, _) in given.items():
         section, _, key = name.rpartition(".")
-        (nested.setdefault(section, {}) if section else nested)[key] = value
+        (nested[section] if section else nested)[key] = value
     try:
         return Settings.model_validate(nested)
     except ValidationError as error:

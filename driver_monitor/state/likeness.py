@@ -17,6 +17,7 @@ _KEPT = 1 - _LOOK_S / 30  # At each look, so that the last half minute counts mo
 _SURROUNDINGS = (3, 3)
 # Rows of the face. A hand may hide the second and a cap the first, so a match in either counts.
 _PARTS = slice(0, 24), slice(8, PORTRAIT_PX)
+_BLANK = np.zeros((PORTRAIT_PX, PORTRAIT_PX), np.float32)
 
 
 class _Texture:
@@ -24,7 +25,7 @@ class _Texture:
 
     def __init__(self) -> None:
         self.looks = 0
-        self._sum = np.zeros((PORTRAIT_PX, PORTRAIT_PX), np.float32)
+        self._sum = _BLANK
 
     def add(self, portrait: Grey) -> None:
         pixels = portrait.astype(np.float32)
