@@ -22,6 +22,7 @@ _INNER_FACE = (slice(52, 134), slice(56, 136))
 _FINE_SOURCE = 1.25
 _MAX_TILT = math.radians(20)  # Beyond it, the aligned patch's corners are far outside a level crop.
 _MIN_STEP = 0.1  # In pixels of the picture. A resize by much more could take any memory.
+_SURELY_SHARP = 0.28  # A fifth above the highest limit that a sharpness is held to.
 _MEAN, _CONTRAST = 128.0, 40.0
 _MIN_CONTRAST = 2.0  # In grey levels. More gain than this would only amplify rounding.
 BURNT_GREY = 230  # A pixel counts as burnt out from here on. Many cameras' white is 235.
@@ -37,6 +38,7 @@ class Crop:
     placement: Placement
     contrast: float
     white: float  # From this level on, a pixel was burnt out in the picture. It may be over 255.
+    tilt: complex  # Of length 1, along the top edge of the face in the crop.
 
     @cached_property
     def sharpness(self) -> float:
@@ -49,9 +51,15 @@ class Crop:
         return self._detail((1, 7), (1, 25))
 
     def _detail(self, *kernels: tuple[int, int]) -> float:
-        face = self.pixels[_INNER_FACE]
-        fine, coarse = (cv2.norm(face, cv2.blur(face, kernel)) for kernel in kernels)
-        return fine / (coarse + 1)
+        """Tilt moves the share by up to a fifth, so a face that may be blurred is set upright."""
+        share = _fine_share(self.pixels[_INNER_FACE], kernels)
+        if share < _SURELY_SHARP and self.tilt != 1:
+            origin = BOX_CENTRE * (1 - self.tilt)
+            side_px = max(part.stop for part in _INNER_FACE)
+            return _fine_share(
+                resample(self.pixels, origin, self.tilt, side_px)[_INNER_FACE], kernels
+            )
+        return share
 
     def to_picture(self, points: Points) -> Points:
         """Crop points in the picture's coordinates."""
@@ -62,6 +70,11 @@ class Crop:
         """Points of the picture in the crop's coordinates."""
         gain = BOX_PX / self.placement.axis
         return points * gain + (BOX_CENTRE - self.placement.centre * gain)
+
+
+def _fine_share(face: Grey, kernels: tuple[tuple[int, int], ...]) -> float:
+    fine, coarse = (cv2.norm(face, cv2.blur(face, kernel)) for kernel in kernels)
+    return fine / (coarse + 1)
 
 
 def resample(
@@ -88,7 +101,7 @@ def cut(picture: Grey, placement: Placement) -> Crop:
     origin -= complex(columns.start, rows.start)
     sampling = cv2.INTER_NEAREST if abs(step) > _FINE_SOURCE else cv2.INTER_LINEAR
     pixels = resample(picture[rows, columns].copy(), origin, step, CROP_PX, sampling)
-    return _lit(pixels, placement)
+    return _lit(pixels, placement, 1)
 
 
 def cut_level(picture: Grey, placement: Placement) -> Crop:
@@ -111,7 +124,7 @@ def cut_level(picture: Grey, placement: Placement) -> Crop:
         pixels = cv2.copyMakeBorder(pixels, above, below, before, after, cv2.BORDER_REPLICATE)
     first = complex(columns.start + lead - 0.5, rows.start + lead - 0.5)
     centre = first + (BOX_CENTRE - complex(before, above)) * step
-    return _lit(pixels, Placement(centre, complex(step * BOX_PX)))
+    return _lit(pixels, Placement(centre, complex(step * BOX_PX)), axis / abs(axis))
 
 
 def _level_span(origin: float, step: float) -> tuple[slice, int]:
@@ -120,13 +133,13 @@ def _level_span(origin: float, step: float) -> tuple[slice, int]:
     return slice(max(start, 0), start + round(step * CROP_PX)), max(round(-start / step), 0)
 
 
-def _lit(pixels: Grey, placement: Placement) -> Crop:
+def _lit(pixels: Grey, placement: Placement, tilt: complex) -> Crop:
     # The predictor compares pixel differences with fixed thresholds, so a dark face needs gain.
     mean, contrast = map(np.ndarray.item, cv2.meanStdDev(pixels[_INNER_FACE]))
     gain = _CONTRAST / max(contrast, _MIN_CONTRAST)
     offset = _MEAN - gain * mean
     pixels = cv2.addWeighted(pixels, gain, pixels, 0.0, offset)
-    return Crop(cv2.blur(pixels, (3, 3)), placement, contrast, gain * BURNT_GREY + offset)
+    return Crop(cv2.blur(pixels, (3, 3)), placement, contrast, gain * BURNT_GREY + offset, tilt)
 
 
 def _span(middle: float, reach: float, length: int) -> slice:

@@ -1,6 +1,5 @@
 """Finds and fits faces in a single picture. It remembers nothing."""
 
-import cmath
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
@@ -132,11 +131,8 @@ class Finder:
         """
         crop = (cut_level if self._follow else cut)(picture, last.placement)
         start = crop.from_picture(last.landmarks).astype(np.complex64, copy=False)
-        if self._follow:
-            tilt_rad = cmath.phase(last.placement.axis / crop.placement.axis)
-            in_crop = self._follow(crop.pixels, start, tilt_rad)
-        else:
-            in_crop = self._predict(crop.pixels)
+        pixels = crop.pixels
+        in_crop = self._follow(pixels, start, crop.tilt) if self._follow else self._predict(pixels)
         if (
             checked_lately
             and last.log_odds > CLEAR_LOG_ODDS

@@ -15,9 +15,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from driver_monitor.arrays import Floats, Grey, Points
+from driver_monitor.arrays import Floats, Grey, Integers, Points
 from driver_monitor.face.crop import BOX_CENTRE, BOX_PX, CROP_PX, resample
-from driver_monitor.face.follower import to_index
 from driver_monitor.face.geometry import LANDMARKS, as_pairs, upright
 from driver_monitor.face.measures import Measures
 from driver_monitor.face.predictor import BOX_CORNER
@@ -62,7 +61,7 @@ def fit_follower(
         starts = latest[rows] + _pushes(shapes, rng)
         starts[rng.random(_BATCH) < _RESTARTED_SHARE] = mean
         centres = as_pairs(starts[:, _POINTS]).round().astype(np.float32)
-        inside = (to_index(centres)[..., None] + to_index(_OFFSETS)).clip(0, CROP_PX**2 - 1)
+        inside = (_to_index(centres)[..., None] + _to_index(_OFFSETS)).clip(0, CROP_PX**2 - 1)
         pixels = crops.take(inside + rows[:, None, None] * CROP_PX**2)
         placed = network(torch.from_numpy(pixels).float(), torch.from_numpy(centres))
         latest[rows] = placed.detach().numpy().view(np.complex64)
@@ -70,6 +69,11 @@ def fit_follower(
 
     minimise(network, attempt, steps, _RATE, _DECAY, _MUON_RATE, _loss)
     return network.arrays()
+
+
+def _to_index(pairs: Floats) -> Integers:
+    """Whole x and y, shape (..., 2), as places in a flat crop."""
+    return (pairs[..., 0] + CROP_PX * pairs[..., 1]).astype(np.intp)
 
 
 def _cover(crop: Grey, other: Grey, rng: np.random.Generator) -> None:

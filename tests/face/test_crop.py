@@ -1,13 +1,15 @@
 import cmath
 import math
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from driver_monitor.face.crop import CROP_PX, cut_level
+from driver_monitor.face.crop import CROP_PX, cut, cut_level
 from driver_monitor.face.geometry import Placement
+from tests.support import scene
 
 SHAPE = 480, 640
 
@@ -40,6 +42,16 @@ def test_a_level_crop_holds_the_pixels_that_its_placement_names(x, y, size, tilt
 def test_any_place_gives_a_whole_crop(shape, x, y, size, tilt):
     place = Placement(complex(x * shape[1], y * shape[0]), cmath.rect(size, tilt / 10))
     assert cut_level(np.zeros(shape, np.uint8), place).pixels.shape == (CROP_PX, CROP_PX)
+
+
+@pytest.mark.parametrize("tilt_deg", [-18, 10, 18])
+def test_a_blurred_face_is_as_blurred_in_either_crop(tilt_deg):
+    turn = cv2.getRotationMatrix2D((320, 240), -tilt_deg, 1)
+    picture = cv2.warpAffine(cv2.GaussianBlur(scene((320, 240, 150)), (0, 0), 4), turn, SHAPE[::-1])
+    place = Placement(320 + 240j, cmath.rect(150, math.radians(tilt_deg)))
+    level, upright = cut_level(picture, place), cut(picture, place)
+    assert level.sharpness == pytest.approx(upright.sharpness, rel=0.03)
+    assert level.vertical_sharpness == pytest.approx(upright.vertical_sharpness, rel=0.03)
 
 
 def test_a_steep_tilt_is_taken_out():
