@@ -53,13 +53,11 @@ class Crop:
     def _detail(self, *kernels: tuple[int, int]) -> float:
         """Tilt moves the share by up to a fifth, so a face that may be blurred is set upright."""
         share = _fine_share(self.pixels[_INNER_FACE], kernels)
-        if share < _SURELY_SHARP and self.tilt != 1:
-            origin = BOX_CENTRE * (1 - self.tilt)
-            side_px = max(part.stop for part in _INNER_FACE)
-            return _fine_share(
-                resample(self.pixels, origin, self.tilt, side_px)[_INNER_FACE], kernels
-            )
-        return share
+        if share >= _SURELY_SHARP or self.tilt == 1:
+            return share
+        origin, side_px = BOX_CENTRE * (1 - self.tilt), max(part.stop for part in _INNER_FACE)
+        upright = resample(self.pixels, origin, self.tilt, side_px)
+        return _fine_share(upright[_INNER_FACE], kernels)
 
     def to_picture(self, points: Points) -> Points:
         """Crop points in the picture's coordinates."""
