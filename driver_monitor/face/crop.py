@@ -22,9 +22,9 @@ _INNER_FACE = (slice(52, 134), slice(56, 136))
 _FINE_SOURCE = 1.25
 _MAX_TILT = math.radians(20)  # Beyond it, the aligned patch's corners are far outside a level crop.
 _MIN_STEP = 0.1  # In pixels of the picture. A resize by much more could take any memory.
-_SURELY_SHARP = 0.28  # A fifth above the highest limit that a sharpness is held to.
 _MEAN, _CONTRAST = 128.0, 40.0
 _MIN_CONTRAST = 2.0  # In grey levels. More gain than this would only amplify rounding.
+_BLURRED, _SMEARED = 0.19, 0.23  # Fine detail, as a share of the coarse.
 BURNT_GREY = 230  # A pixel counts as burnt out from here on. Many cameras' white is 235.
 
 _Where = TypeVar("_Where", complex, Points)
@@ -41,23 +41,26 @@ class Crop:
     tilt: complex  # Of length 1, along the top edge of the face in the crop.
 
     @cached_property
-    def sharpness(self) -> float:
-        """The face's fine detail as a share of its coarse detail. Uneven light has neither."""
-        return self._detail((7, 7), (25, 25))
+    def is_blurred(self) -> bool:
+        """Whether it is so by about a fortieth of the face's width, or more."""
+        return self._lacks_detail(_BLURRED, (7, 7), (25, 25))
 
     @property
-    def vertical_sharpness(self) -> float:
-        """The same from top to bottom alone, which is the way that a rough road smears a face."""
-        return self._detail((1, 7), (1, 25))
+    def is_smeared(self) -> bool:
+        """Whether it is blurred from top to bottom, as by a rough road."""
+        return self._lacks_detail(_SMEARED, (1, 7), (1, 25))
 
-    def _detail(self, *kernels: tuple[int, int]) -> float:
-        """Tilt moves the share by up to a fifth, so a face that may be blurred is set upright."""
-        share = _fine_share(self.pixels[_INNER_FACE], kernels)
-        if share >= _SURELY_SHARP or self.tilt == 1:
-            return share
-        origin, side_px = BOX_CENTRE * (1 - self.tilt), max(part.stop for part in _INNER_FACE)
-        upright = resample(self.pixels, origin, self.tilt, side_px)
-        return _fine_share(upright[_INNER_FACE], kernels)
+    def _lacks_detail(self, share: float, fine: tuple[int, int], coarse: tuple[int, int]) -> bool:
+        """Whether the fine detail is under a share of the coarse. Uneven light has neither."""
+        face = self.pixels[_INNER_FACE]
+        # The coarse detail is only a part of the contrast, so most faces need no second look.
+        if _detail(face, fine) >= share * _CONTRAST * math.sqrt(face.size):
+            return False
+        if self.tilt != 1:  # It would move the share by up to a fifth.
+            side_px = max(part.stop for part in _INNER_FACE)
+            upright = resample(self.pixels, BOX_CENTRE * (1 - self.tilt), self.tilt, side_px)
+            face = upright[_INNER_FACE]
+        return _detail(face, fine) < share * (_detail(face, coarse) + 1)
 
     def to_picture(self, points: Points) -> Points:
         """Crop points in the picture's coordinates."""
@@ -70,9 +73,8 @@ class Crop:
         return points * gain + (BOX_CENTRE - self.placement.centre * gain)
 
 
-def _fine_share(face: Grey, kernels: tuple[tuple[int, int], ...]) -> float:
-    fine, coarse = (cv2.norm(face, cv2.blur(face, kernel)) for kernel in kernels)
-    return fine / (coarse + 1)
+def _detail(face: Grey, kernel: tuple[int, int]) -> float:
+    return cv2.norm(face, cv2.blur(face, kernel))
 
 
 def resample(

@@ -16,7 +16,7 @@ _ONE_EYE_DEG = 35.0  # From about here, the nose gets in the way of the far eye.
 _CLEAR_OF_HIDDEN = 1.0  # In log-odds. An eye that may as well be hidden is not called closed.
 # Smeared lashes look like a narrow open eye, and burnt-out lids like either. Each limit holds
 # within its span of log-odds. These were chosen on validation faces.
-_SMEARED, _SMEARED_SPAN = 0.23, (-3.0, 1.0)
+_SMEARED_SPAN = -3.0, 1.0
 _BURNT_SHARE, _BURNT_SPAN = 0.3, (-4.0, 4.0)
 _WHITE = 255
 
@@ -47,7 +47,7 @@ def look_at(network: EyeNetwork, face: Face, measures: Measures, yaw_deg: float)
 
 
 def _may_be_misread(log_odds: float, crop: Crop, patches: list[Grey]) -> bool:
-    if _SMEARED_SPAN[0] < log_odds < _SMEARED_SPAN[1] and crop.vertical_sharpness < _SMEARED:
+    if _SMEARED_SPAN[0] < log_odds < _SMEARED_SPAN[1] and crop.is_smeared:
         return True
     if _BURNT_SPAN[0] < log_odds < _BURNT_SPAN[1] and crop.white < _WHITE:
         return bool(np.mean(np.array(patches) >= crop.white) > _BURNT_SHARE)

@@ -28,8 +28,12 @@ class Follower:
         model = load_model(path, KIND)
         self.metadata = model.metadata
         self._points = model.indices("points", None, below=LANDMARKS)
-        self._offsets = model.floats("offsets", None, 2).ravel().view(np.complex64)
-        count, width = len(self._points), len(self._offsets)
+        offsets = model.floats("offsets", None, 2).dot([1, 1j])
+        count, width = len(self._points), len(offsets)
+        # Each place to sample is centre + tilt * offset. A product is quicker than broadcasting.
+        self._frames = np.zeros((count, 2), np.complex64)
+        terms = np.broadcast_arrays(1, 1j, offsets, 1j * offsets)
+        self._pattern = np.array(terms, np.complex64).view(np.float32)
         # The biases are folded into floors, so a layer is max(input @ weights, floor).
         self._shared = []
         for index in range(SHARED_LAYERS - 1):
@@ -61,8 +65,9 @@ class Follower:
         """One run of the network. It knows upright faces, so its input and output are turned."""
         centres, back = landmarks.take(self._points), tilt.conjugate()
         np.add(centres * back, BOX_CENTRE * (1 - back), self._centres)
+        self._frames[:, 0], self._frames[:, 1] = centres, tilt
         # Whole pixels would distort the turned pattern, which costs the forest a point of accuracy.
-        places = (centres[:, None] + self._offsets * tilt)[..., None].view(np.float32)
+        places = self._frames.view(np.float32).dot(self._pattern).reshape(len(centres), -1, 2)
         seen = cv2.remap(pixels, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         values = seen.astype(np.float32)
         for weights, floor in self._shared:

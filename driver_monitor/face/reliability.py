@@ -4,7 +4,6 @@ from driver_monitor.face.finder import MIN_LOG_ODDS, Face
 from driver_monitor.face.geometry import turn
 
 _MIN_CONTRAST = 2.0  # In grey levels: a face that is all but black, or burnt out.
-_MIN_SHARPNESS = 0.19  # Reached at a blur of about a fortieth of the face's width.
 _MIN_SIZE_PX = 24
 _MAX_TURN = 1.4  # About 60° of yaw.
 
@@ -14,7 +13,7 @@ def is_readable(face: Face) -> bool:
     return (
         face.log_odds >= MIN_LOG_ODDS
         and face.checked.contrast >= _MIN_CONTRAST
-        and face.checked.sharpness >= _MIN_SHARPNESS
+        and not face.checked.is_blurred
         and face.placement.size >= _MIN_SIZE_PX
         and abs(float(turn(face.landmarks))) <= _MAX_TURN
     )

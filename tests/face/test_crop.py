@@ -45,13 +45,18 @@ def test_any_place_gives_a_whole_crop(shape, x, y, size, tilt):
 
 
 @pytest.mark.parametrize("tilt_deg", [-18, 10, 18])
-def test_a_blurred_face_is_as_blurred_in_either_crop(tilt_deg):
+def test_a_face_counts_as_blurred_from_the_same_blur_on_in_either_crop(tilt_deg):
     turn = cv2.getRotationMatrix2D((320, 240), -tilt_deg, 1)
-    picture = cv2.warpAffine(cv2.GaussianBlur(scene((320, 240, 150)), (0, 0), 4), turn, SHAPE[::-1])
+    picture = cv2.warpAffine(scene((320, 240, 150)), turn, SHAPE[::-1])
     place = Placement(320 + 240j, cmath.rect(150, math.radians(tilt_deg)))
-    level, upright = cut_level(picture, place), cut(picture, place)
-    assert level.sharpness == pytest.approx(upright.sharpness, rel=0.03)
-    assert level.vertical_sharpness == pytest.approx(upright.vertical_sharpness, rel=0.03)
+    pictures = [cv2.GaussianBlur(picture, (0, 0), sigma) for sigma in np.arange(1, 7, 0.1)]
+
+    def counts(cutter):
+        crops = [cutter(one, place) for one in pictures]
+        return np.sum([(crop.is_blurred, crop.is_smeared) for crop in crops], axis=0)
+
+    assert 5 < min(upright := counts(cut)) <= max(upright) < len(pictures) - 5
+    assert counts(cut_level) == pytest.approx(upright, abs=1)
 
 
 def test_a_steep_tilt_is_taken_out():
