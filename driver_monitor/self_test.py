@@ -35,7 +35,9 @@ def known_face(finder: Finder) -> tuple[Face, Grey]:
         if not candidates or not candidates[0].placement.same_face(_FACE):
             raise self_test_failed("the detector misses the face")
         face = finder.settle(picture, candidates[0].placement)
-        followed = finder.follow(picture, finder.follow(picture, face.moved(_MOVE * _FACE.axis)))
+        followed = finder.follow(picture, face.moved(_MOVE * _FACE.axis))
+        if followed.placement.same_face(_FACE):  # Landmarks that overflowed are no place to cut.
+            followed = finder.follow(picture, followed)
     except (RuntimeError, TypeError) as error:
         raise self_test_failed(f"dlib says: {error}") from error
     if not face.placement.same_face(_FACE):

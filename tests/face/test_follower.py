@@ -100,3 +100,13 @@ def test_the_self_test_notices_a_follower_that_loses_the_face(tmp_path, array, f
         np.savez(tmp_path / "lost.npz", **dict(archive) | {array: factor * archive[array]})
     with pytest.raises(MonitorError, match="not followed"):
         Monitor(Settings(face={"follower": tmp_path / "lost.npz"})).self_test()
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_the_self_test_notices_a_follower_that_overflows(tmp_path):
+    with np.load(SHIPPED / "follower.npz") as archive:
+        layers = ("weights0", "weights1", "weights2", "hidden", "output")
+        huge = {name: np.full(archive[name].shape, 9e5) for name in layers}
+        np.savez(tmp_path / "huge.npz", **dict(archive) | huge)
+    with pytest.raises(MonitorError, match="not followed"):
+        Monitor(Settings(face={"follower": tmp_path / "huge.npz"})).self_test()
