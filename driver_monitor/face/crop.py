@@ -24,7 +24,8 @@ _MAX_TILT = math.radians(20)  # Beyond it, the aligned patch's corners are far o
 _MIN_STEP = 0.1  # In pixels of the picture. A resize by much more could take any memory.
 _MEAN, _CONTRAST = 128.0, 40.0
 _MIN_CONTRAST = 2.0  # In grey levels. More gain than this would only amplify rounding.
-_BLURRED, _SMEARED = 0.19, 0.23  # Fine detail, as a share of the coarse.
+# Fine detail, as a share of the coarse. The second was chosen on validation faces.
+_BLURRED, _SMEARED = 0.19, 0.23
 BURNT_GREY = 230  # A pixel counts as burnt out from here on. Many cameras' white is 235.
 
 _Where = TypeVar("_Where", complex, Points)
@@ -53,14 +54,16 @@ class Crop:
     def _lacks_detail(self, share: float, fine: tuple[int, int], coarse: tuple[int, int]) -> bool:
         """Whether the fine detail is under a share of the coarse. Uneven light has neither."""
         face = self.pixels[_INNER_FACE]
+        found = _detail(face, fine)
         # The coarse detail is only a part of the contrast, so most faces need no second look.
-        if _detail(face, fine) >= share * _CONTRAST * math.sqrt(face.size):
+        if found >= share * _CONTRAST * math.sqrt(face.size):
             return False
         if self.tilt != 1:  # It would move the share by up to a fifth.
             side_px = max(part.stop for part in _INNER_FACE)
             upright = resample(self.pixels, BOX_CENTRE * (1 - self.tilt), self.tilt, side_px)
             face = upright[_INNER_FACE]
-        return _detail(face, fine) < share * (_detail(face, coarse) + 1)
+            found = _detail(face, fine)
+        return found < share * (_detail(face, coarse) + 1)
 
     def to_picture(self, points: Points) -> Points:
         """Crop points in the picture's coordinates."""
