@@ -36,7 +36,7 @@ def analyze(video: Path, lines: Path, report: Path) -> tuple[float, float]:
 
 def long_report(lines: Path, path: Path) -> float:
     """The CPU time in seconds for a report of these states, over and over."""
-    states = [AnalyzedFrame.model_validate_json(line) for line in lines.read_text().splitlines()]
+    states = [AnalyzedFrame.from_json(line) for line in lines.read_text().splitlines()]
     recording, fps = Recording([DEMO_CLIP]), video_length(DEMO_CLIP).fps
     report, start_s = Report(path, Settings(), []), time.process_time()
     for index, state in zip(range(round(REPORT_HOURS * 3600 * fps)), cycle(states)):

@@ -1,24 +1,16 @@
 """Settings: defaults, then a TOML file, then `DM_*` variables, then flags."""
 
-import json
 import os
 import sys
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    field_validator,
-    model_validator,
-)
+import msgspec
+from msgspec import Meta, field
 
+from driver_monitor.checked import Checked, FieldError, NonNegative, Share
 from driver_monitor.errors import InputError
 from driver_monitor.expression.catalogue import ClassifierName
 from driver_monitor.model_file import SHIPPED
@@ -39,74 +31,70 @@ _PATHS = {
     "curve.secret_key", "curve.allowed_keys",
 }  # fmt: skip
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Seconds = Annotated[float, Field(gt=0, le=3600)]
-Angle = Annotated[float, Field(ge=-90, le=90)]
-Limit = Annotated[float, Field(ge=5, le=90)]
-Focal = Annotated[float, Field(ge=1)]
+Seconds = Annotated[float, Meta(gt=0, le=3600)]
+Angle = Annotated[float, Meta(ge=-90, le=90)]
+Limit = Annotated[float, Meta(ge=5, le=90)]
+Focal = Annotated[float, Meta(ge=1)]
 Intrinsics = tuple[Focal, Focal, float, float]
 """The focal lengths along x and y, and the principal point's x and y, in the upright picture."""
 PixelFormat = Literal["GREY", "Y10", "Y12", "Y16", "YUYV", "UYVY", "YUV420", "NV12", "MJPEG"]
 
-# A variable can only hold text, so a list may be written with commas.
-_Commas = BeforeValidator(lambda v: v.strip("[]() ").split(",") if isinstance(v, str) else v)
 
-
-def _arguments(value: object) -> object:
+def _arguments(text: str) -> list[str]:
     """Arguments may hold commas themselves, so a variable gives them in JSON."""
-    if isinstance(value, str) and not value.startswith("["):
-        raise ValueError('give a list, as ["program", "argument"]: no shell splits the words')
-    return json.loads(value) if isinstance(value, str) else value
+    try:
+        return msgspec.json.decode(text, type=list[str])
+    except ValueError:
+        raise FieldError(
+            "command", 'give a list, as ["program", "argument"]: no shell splits the words'
+        ) from None
 
 
-def _right_angle(angle_deg: int) -> int:
-    if angle_deg not in (0, 90, 180, 270):
-        raise ValueError("give 0, 90, 180 or 270")
-    return angle_deg
+def _require_rising(section: Checked, *names: str) -> None:
+    values = [getattr(section, name) for name in names]
+    if any(lower >= higher for lower, higher in pairwise(values)):
+        raise FieldError("", f"keep {' < '.join(names)}, which are now {values}")
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-    def _require_rising(self, *names: str) -> None:
-        values = [getattr(self, name) for name in names]
-        if any(lower >= higher for lower, higher in pairwise(values)):
-            raise ValueError(f"keep {' < '.join(names)}, which are now {values}")
-
-
-class CameraSettings(_Section):
+class CameraSettings(Checked, frozen=True):
     """What a camera is asked for, how it is mounted, and the pace of a folder of images."""
 
-    width: int = Field(default=640, ge=80, le=8192)
-    height: int = Field(default=480, ge=80, le=8192)
-    fps: float = Field(default=30.0, ge=2, le=1000)
+    width: Annotated[int, Meta(ge=80, le=8192)] = 640
+    height: Annotated[int, Meta(ge=80, le=8192)] = 480
+    fps: Annotated[float, Meta(ge=2, le=1000)] = 30.0
     format: PixelFormat | None = None
-    bits: int | None = Field(default=None, ge=8, le=16)
-    command: Annotated[tuple[str, ...], BeforeValidator(_arguments)] = ()
-    stride: int | None = Field(default=None, ge=80, le=2**15)
-    rotation_deg: Annotated[int, AfterValidator(_right_angle)] = 0
+    bits: Annotated[int, Meta(ge=8, le=16)] | None = None
+    command: tuple[str, ...] = ()
+    stride: Annotated[int, Meta(ge=80, le=2**15)] | None = None
+    rotation_deg: Literal[0, 90, 180, 270] = 0
     mirrored: bool = False
     drop_unlit: bool = True
-    intrinsics: Annotated[Intrinsics | None, _Commas] = None
+    intrinsics: Intrinsics | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(text := cast(object, self.command), str):
+            msgspec.structs.force_setattr(self, "command", _arguments(text))
+        super().__post_init__()
 
 
-class FaceSettings(_Section):
+class FaceSettings(Checked, frozen=True):
     """Whom to follow, and with which models."""
 
-    region: Annotated[tuple[Share, Share, Share, Share], _Commas] = (0.0, 0.0, 1.0, 1.0)
-    min_size: float = Field(default=1 / 6, ge=0.04, le=1)
-    hold_s: float = Field(default=5.0, ge=0)
+    region: tuple[Share, Share, Share, Share] = (0.0, 0.0, 1.0, 1.0)
+    min_size: Annotated[float, Meta(ge=0.04, le=1)] = 1 / 6
+    hold_s: NonNegative = 5.0
     predictor: Path = _SHIPPED_PREDICTOR
     follower: Path | None = None
     verifier: Path = SHIPPED / "verifier.npz"
     publish_landmarks: bool = False
 
-    @field_validator("region")
-    @classmethod
-    def _has_an_area(cls, region: tuple[float, ...]) -> tuple[float, ...]:
-        if region[0] >= region[2] or region[1] >= region[3]:
-            raise ValueError("give left, top, right, bottom, with left < right and top < bottom")
-        return region
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        left, top, right, bottom = self.region
+        if left >= right or top >= bottom:
+            raise FieldError(
+                "region", "give left, top, right, bottom, with left < right and top < bottom"
+            )
 
     @property
     def follower_path(self) -> Path | None:
@@ -115,29 +103,29 @@ class FaceSettings(_Section):
         return self.follower or (SHIPPED / "follower.npz" if is_shipped else None)
 
 
-class EmotionSettings(_Section):
+class EmotionSettings(Checked, frozen=True):
     """Whether to read expressions, with which model, and how much to smooth them."""
 
     enabled: bool = True
     model: Path | None = None
-    smoothing_s: float = Field(default=0.13, ge=0, le=60)
+    smoothing_s: Annotated[float, Meta(ge=0, le=60)] = 0.13
     switch_margin: Share = 0.06
 
 
-class HeadSettings(_Section):
+class HeadSettings(Checked, frozen=True):
     """The model of the head's pose."""
 
     model: Path = SHIPPED / "pose.npz"
 
 
-class EyeSettings(_Section):
+class EyeSettings(Checked, frozen=True):
     """The model of the eyes, and how sure it must be."""
 
     model: Path = SHIPPED / "eyes.npz"
-    closed_log_odds: float = Field(default=0.0, ge=-10, le=10)  # Chosen on validation faces.
+    closed_log_odds: Annotated[float, Meta(ge=-10, le=10)] = 0.0  # Chosen on validation faces.
 
 
-class DrowsinessSettings(_Section):
+class DrowsinessSettings(Checked, frozen=True):
     """When closed eyes and yawns raise which level. `docs/driver-state.md` gives the sources."""
 
     microsleep_s: Seconds = 1.0  # Euro NCAP: 1 to 2 s.
@@ -146,22 +134,21 @@ class DrowsinessSettings(_Section):
     reopen_s: Seconds = 0.1  # Ours: longer than a misread frame, shorter than between two blinks.
     wake_s: Seconds = 0.3  # Ours: a flutter of the lids is not waking up.
     perclos_window_s: Seconds = 60.0  # US DOT.
-    perclos: float = Field(default=0.12, gt=0, le=1)  # Drivers' mean after hours on a test track.
-    yawn_gap: float = Field(default=0.5, gt=0, le=3)  # Ours: wider than speech or laughter.
+    perclos: Annotated[float, Meta(gt=0, le=1)] = 0.12  # Drivers' mean after hours on a test track.
+    yawn_gap: Annotated[float, Meta(gt=0, le=3)] = 0.5  # Ours: wider than speech or laughter.
     yawn_s: Seconds = 2.0  # Ours: longer than any syllable.
-    yawns: int = Field(default=3, ge=1)  # Ours: one yawn says little.
+    yawns: Annotated[int, Meta(ge=1)] = 3  # Ours: one yawn says little.
     yawn_window_s: Seconds = 300.0
 
-    @model_validator(mode="after")
-    def _in_order(self) -> "DrowsinessSettings":
-        self._require_rising("microsleep_s", "sleep_s", "unresponsive_s")
-        return self
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _require_rising(self, "microsleep_s", "sleep_s", "unresponsive_s")
 
 
-class AttentionSettings(_Section):
+class AttentionSettings(Checked, frozen=True):
     """What counts as looking away, and for how long. `docs/driver-state.md` gives the sources."""
 
-    forward_deg: Annotated[tuple[Angle, Angle] | None, _Commas] = None
+    forward_deg: tuple[Angle, Angle] | None = None
     yaw_deg: Limit = 25.0  # openpilot: 23 to 29°.
     down_deg: Limit = 18.0  # openpilot.
     up_deg: Limit = 25.0  # Ours: as for yaw.
@@ -172,71 +159,68 @@ class AttentionSettings(_Section):
     calibration_s: Seconds = 10.0  # Ours: several times a long glance.
     relearn_s: Seconds = 45.0  # Ours: longer than any glance from a moving car.
 
-    @model_validator(mode="after")
-    def _in_order(self) -> "AttentionSettings":
-        self._require_rising("short_s", "short_window_s")
-        self._require_rising("long_s", "relearn_s")
-        return self
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _require_rising(self, "short_s", "short_window_s")
+        _require_rising(self, "long_s", "relearn_s")
 
 
-class StreamSettings(_Section):
+class StreamSettings(Checked, frozen=True):
     """When a gap breaks the timers, and when it ends what was learned of the driver."""
 
     max_gap_s: Seconds = 0.6  # Ours: above the slowest camera's interval, below a microsleep.
     forget_s: Seconds = 30.0  # Ours: time enough to change drivers.
-    min_likeness: float = Field(default=0.46, ge=0, lt=1)  # Ours: chosen on validation faces.
+    min_likeness: Annotated[float, Meta(ge=0, lt=1)] = 0.46  # Ours: chosen on validation faces.
 
 
-class OnnxSettings(_Section):
+class OnnxSettings(Checked, frozen=True):
     """Where onnxruntime runs the networks."""
 
     provider: Literal["cpu", "cuda", "tensorrt"] = "cpu"
-    threads: int = Field(default=1, ge=1, le=64)
+    threads: Annotated[int, Meta(ge=1, le=64)] = 1
 
 
-class CurveSettings(_Section):
+class CurveSettings(Checked, frozen=True):
     """The keys that encrypt the messages, and that say who may read them."""
 
     secret_key: Path | None = None
     allowed_keys: Path | None = None
 
-    @model_validator(mode="after")
-    def _both_or_neither(self) -> "CurveSettings":
+    def __post_init__(self) -> None:
+        super().__post_init__()
         if (self.secret_key is None) != (self.allowed_keys is None):
-            raise ValueError("give both secret_key and allowed_keys")
-        return self
+            raise FieldError("", "give both secret_key and allowed_keys")
 
 
-class Settings(_Section):
+class Settings(Checked, frozen=True):
     """Everything that can be set. `docs/settings.md` describes each field."""
 
-    source: str = Field(default="0", min_length=1, coerce_numbers_to_str=True)
+    source: Annotated[str, Meta(min_length=1)] = "0"
     loop: bool = False
     endpoint: str | None = None
     classifier: ClassifierName = "wrf"
-    camera: CameraSettings = Field(default_factory=CameraSettings)
-    face: FaceSettings = Field(default_factory=FaceSettings)
-    emotion: EmotionSettings = Field(default_factory=EmotionSettings)
-    head: HeadSettings = Field(default_factory=HeadSettings)
-    eyes: EyeSettings = Field(default_factory=EyeSettings)
-    drowsiness: DrowsinessSettings = Field(default_factory=DrowsinessSettings)
-    attention: AttentionSettings = Field(default_factory=AttentionSettings)
-    stream: StreamSettings = Field(default_factory=StreamSettings)
-    onnx: OnnxSettings = Field(default_factory=OnnxSettings)
-    curve: CurveSettings = Field(default_factory=CurveSettings)
+    camera: CameraSettings = field(default_factory=CameraSettings)
+    face: FaceSettings = field(default_factory=FaceSettings)
+    emotion: EmotionSettings = field(default_factory=EmotionSettings)
+    head: HeadSettings = field(default_factory=HeadSettings)
+    eyes: EyeSettings = field(default_factory=EyeSettings)
+    drowsiness: DrowsinessSettings = field(default_factory=DrowsinessSettings)
+    attention: AttentionSettings = field(default_factory=AttentionSettings)
+    stream: StreamSettings = field(default_factory=StreamSettings)
+    onnx: OnnxSettings = field(default_factory=OnnxSettings)
+    curve: CurveSettings = field(default_factory=CurveSettings)
 
-    @model_validator(mode="after")
-    def _command_is_the_source(self) -> "Settings":
+    def __post_init__(self) -> None:
+        if type(index := cast(object, self.source)) is int:
+            msgspec.structs.force_setattr(self, "source", str(index))
+        super().__post_init__()
         if self.source == COMMAND_SOURCE and not self.camera.command:
-            raise ValueError(f'source = "{COMMAND_SOURCE}" needs camera.command')
-        if self.camera.command and "source" not in self.model_fields_set:
-            raise ValueError(f'set source = "{COMMAND_SOURCE}" to use camera.command')
-        return self
+            raise FieldError("", f'source = "{COMMAND_SOURCE}" needs camera.command')
 
 
 def load_settings(path: Path | str | None = None, **flags: object) -> Settings:
     """Settings from a file, the environment and flags. A flag that is None is not given."""
-    path, names = Path(path) if path else None, list(setting_names())
+    path, names = Path(path) if path else None, setting_names()
     variables = {variable_name(name): name for name in names}
     given: dict[str, tuple[object, str]] = {}  # Each setting's value, and where it was given.
     for name, value in _read_toml(path) if path else []:
@@ -254,23 +238,20 @@ def load_settings(path: Path | str | None = None, **flags: object) -> Settings:
         name: (flag, "on the command line") for name, flag in flags.items() if flag is not None
     }
 
-    # A section that is left to its default would build a validator of its own, which takes time.
-    nested: dict[str, Any] = {name.partition(".")[0]: {} for name in names if "." in name}
+    nested: dict[str, Any] = {}
     for name, (value, _) in given.items():
         section, _, key = name.rpartition(".")
-        (nested[section] if section else nested)[key] = value
+        (nested.setdefault(section, {}) if section else nested)[key] = value
     try:
-        return Settings.model_validate(nested)
-    except ValidationError as error:
-        first = error.errors()[0]
-        name = ".".join(part for part in first["loc"] if isinstance(part, str))
-        reason = first["msg"].removeprefix("Value error, ")
-        if first["type"] == "missing":  # Every setting has a default, so it is an item of a list.
-            reason = "it needs more numbers"
-        if name not in given:  # Two settings contradict each other.
-            raise InputError(f"bad {f'{name} settings'.strip()}: {reason}") from None
-        value, where = given[name]
-        raise InputError(f"bad setting {name} = {value!r} {where}: {reason}") from None
+        settings = Settings(**nested)
+    except FieldError as error:
+        if error.name not in given:  # Two settings contradict each other.
+            raise InputError(f"bad {f'{error.name} settings'.strip()}: {error.reason}") from None
+        value, where = given[error.name]
+        raise InputError(f"bad setting {error.name} = {value!r} {where}: {error.reason}") from None
+    if settings.camera.command and "source" not in given:
+        raise InputError(f'bad settings: set source = "{COMMAND_SOURCE}" to use camera.command')
+    return settings
 
 
 def _read_toml(path: Path) -> list[tuple[str, object]]:
@@ -286,13 +267,9 @@ def _read_toml(path: Path) -> list[tuple[str, object]]:
         raise InputError(f"{path} is not TOML in UTF-8 ({error}): correct it") from error
 
 
-def setting_names(section: type[BaseModel] = Settings) -> Iterator[str]:
+def setting_names() -> list[str]:
     """Each setting, as `face.region`."""
-    for name, field in section.model_fields.items():
-        if isinstance(field.default_factory, type) and issubclass(field.default_factory, _Section):
-            yield from (f"{name}.{inner}" for inner in setting_names(field.default_factory))
-        else:
-            yield name
+    return [name for name, _ in flatten(Settings().as_dict())]
 
 
 def variable_name(setting: str) -> str:

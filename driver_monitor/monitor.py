@@ -97,7 +97,7 @@ class Monitor:
     def without_frame(self, status: Status) -> DriverState:
         """The state while no frames come. It interrupts the stream, and holds any alarm."""
         self.interrupt()
-        return DriverState(status=status, **self._driver.report())
+        return DriverState.of(status=status, **self._driver.report())
 
     def _upright(self, frame: Grey) -> Grey:
         _check(frame)
@@ -120,11 +120,11 @@ class Monitor:
             self._driver.update(time_s, None)
             blocked = self._blockage.update(frame, capture_ns)
             status: Status = "camera_blocked" if blocked else "no_face"
-            return DriverState(status=status, capture_ns=capture_ns, **self._driver.report())
+            return DriverState.of(status=status, capture_ns=capture_ns, **self._driver.report())
         self._blockage.clear()
         readable = is_readable(face)
         self._driver.update(time_s, self._observe(face, readable=readable))
-        return DriverState(
+        return DriverState.of(
             status="ok" if readable else "unreliable",
             capture_ns=capture_ns,
             face=self._reading(face, frame.shape),

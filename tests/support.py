@@ -97,7 +97,7 @@ def assert_valid_messages(monitor, frames):
     """JSON has no NaN, so one would not come back as it left."""
     for index, frame in enumerate(frames):
         state = monitor.process(frame, index * FRAME_NS)
-        assert DriverState.model_validate_json(state.model_dump_json()) == state
+        assert DriverState.from_json(state.to_json()) == state
         has_face = state.status in ("ok", "unreliable")
         assert has_face or not (state.face or state.emotion or state.head or state.eyes)
         if has_face:

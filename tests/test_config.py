@@ -66,7 +66,7 @@ def test_a_damaged_file_loads_or_is_refused(tmp_path_factory, board, at, junk, c
     data, path = board.read_bytes(), tmp_path_factory.getbasetemp() / "damaged.toml"
     path.write_bytes(data[:at] + junk + (b"" if cut else data[at + len(junk) :]))
     with suppress(InputError):
-        assert "NaN" not in json.dumps(load_settings(path).model_dump(), default=str)
+        assert "NaN" not in json.dumps(load_settings(path).as_dict())
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_a_model_is_found_beside_the_file_that_names_it(write, tmp_path):
         ("colour = 1", "unknown setting colour"),
         ("face = 1", "unknown setting face"),
         ("[face]\nregion = [1, 0, 0, 1]", "face.region .* left < right"),
-        ("[face]\nregion = [0, 0, 640, 480]", "face.region .* less than or equal to 1"),
+        ("[face]\nregion = [0, 0, 640, 480]", "face.region .* at most 1"),
         ("[camera]\nfps = nan", "camera.fps"),
         ('classifier = "magic"', "classifier .* 'wrf'"),
         ("[drowsiness]\nsleep_s = 0.5", "drowsiness .* microsleep_s < sleep_s"),
@@ -120,7 +120,7 @@ def test_a_model_is_found_beside_the_file_that_names_it(write, tmp_path):
         ("fps = 15", "did you mean camera.fps"),
         ("[camera]\nsource = 1", "did you mean source"),
         ("[Camera]\nRotation = 90", "did you mean camera.rotation_deg"),
-        ("[camera]\nrotation_deg = 45", "camera.rotation_deg .* 0, 90, 180 or 270"),
+        ("[camera]\nrotation_deg = 45", "camera.rotation_deg .* 0, 90, 180, 270"),
         ("[camera]\nformat = 'Y14'", "camera.format .* 'Y12'"),
         ("[camera]\ncommand = 'rpicam-vid -o -'", "camera.command .* give a list"),
         ("[camera]\ncommand = ['cat']", 'set source = "command"'),
@@ -155,7 +155,7 @@ def test_a_path_may_be_text(write):
 
 @pytest.mark.parametrize(
     ("text", "fix"),
-    [("face.region = [0.4, 0, 1]", "more numbers"), ("emotion = false", "emotion.enabled")],
+    [("face.region = [0.4, 0, 1]", "a list of 4"), ("emotion = false", "emotion.enabled")],
 )
 def test_a_setting_of_the_wrong_shape_gets_its_fix(write, text, fix):
     with pytest.raises(InputError, match=fix):

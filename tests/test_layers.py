@@ -15,8 +15,9 @@ PACKAGE = Path(driver_monitor.__file__).parent
 # A part may import itself and those before it. A module's own entry goes before its folder's.
 LAYERS = [
     "arrays", "errors", "writing", "model_file", "expression.catalogue", "expression.emotions",
-    "config", "messages.schema", "camera", "face", "expression", "state", "messages", "self_test",
-    "monitor", "service", "views", "bench", "training", "cli", "__main__", "__init__",
+    "checked", "config", "messages.schema", "camera", "face", "expression", "state", "messages",
+    "self_test", "monitor", "service", "views", "bench", "training", "cli",
+    "__main__", "__init__",
 ]  # fmt: skip
 
 
@@ -57,4 +58,4 @@ def test_help_has_an_example_and_loads_nothing_heavy(words):
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition(" ")[2] for line in result.stderr.splitlines()}
     assert "Example: " in result.stdout
-    assert loaded & {"click", "numpy", "pydantic", "zmq", "cv2"} == {"click"}
+    assert loaded & {"click", "numpy", "msgspec", "zmq", "cv2"} == {"click"}

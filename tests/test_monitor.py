@@ -33,7 +33,7 @@ def test_the_demo_driver_is_alert_whenever_in_view(monitor):
     assert {(state.status, state.drowsiness.level) for state in states} >= {("ok", "alert")}
     assert {state.drowsiness.level for state in states[264:288]} == {"unknown"}
     assert {(state.head, state.eyes) for state in states[264:288]} == {(None, None)}
-    assert not any(count for _, count in states[-1].events)
+    assert not any(states[-1].as_dict()["events"].values())
 
 
 def test_a_face_in_another_seat_is_calibrated_afresh(monitor):
@@ -91,7 +91,7 @@ def test_with_emotion_off_no_classifier_is_loaded():
 
 def test_landmarks_are_published_only_when_asked_for(monitor):
     frame = scene((320, 240, 200))
-    assert "landmarks" not in monitor.process(frame, 0).model_dump_json()
+    assert b"landmarks" not in monitor.process(frame, 0).to_json()
     face = Monitor(Settings(face={"publish_landmarks": True})).process(frame, 0).face
     assert len(face.landmarks) == 68
     assert np.mean(face.landmarks[17:], axis=0) == pytest.approx((320, 240), abs=15)
@@ -217,7 +217,7 @@ def test_the_self_test_holds_whatever_the_camera_is_to_look_for():
             },
         ),
         ("from driver_monitor import Subscriber", {"numpy", "cv2", "dlib"}),
-        ("import driver_monitor.cli.main", {"numpy", "pydantic", "zmq"}),
+        ("import driver_monitor.cli.main", {"numpy", "msgspec", "zmq"}),
     ],
 )
 def test_heavy_libraries_load_only_where_they_are_needed(program, unwanted):

@@ -12,10 +12,11 @@ from functools import partial
 from pathlib import Path
 
 import cv2
+from msgspec.structs import replace
 
 from driver_monitor.arrays import Grey
 from driver_monitor.bench.report import Daemon, Spread
-from driver_monitor.config import Settings, flatten, variable_name
+from driver_monitor.config import CurveSettings, Settings, flatten, variable_name
 from driver_monitor.errors import MonitorError
 from driver_monitor.messages.client import PublisherSilentError, Subscriber
 from driver_monitor.messages.schema import DriverState
@@ -52,9 +53,9 @@ def time_daemon(settings: Settings, source: Path, endpoint: str, seconds: float)
 def _environment(settings: Settings) -> dict[str, str]:
     """The settings as variables, less the keys, which would shut the subscriber out."""
     variables = {name: text for name, text in os.environ.items() if not name.startswith("DM_")}
-    given = settings.model_dump(mode="json", exclude_defaults=True, exclude={"curve"})
-    for name, value in flatten(given):
-        variables[variable_name(name)] = value if isinstance(value, str) else json.dumps(value)
+    for name, value in flatten(replace(settings, curve=CurveSettings()).as_dict()):
+        if value is not None:
+            variables[variable_name(name)] = value if isinstance(value, str) else json.dumps(value)
     return variables
 
 

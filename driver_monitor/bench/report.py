@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+import msgspec
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from msgspec import Struct
 
 from driver_monitor.errors import InputError
 
@@ -13,7 +14,7 @@ WHOLE = "whole"
 _MAX_REPORT_BYTES = 2**20
 
 
-class Board(BaseModel):
+class Board(Struct):
     """None where the system does not say."""
 
     model: str | None
@@ -27,7 +28,7 @@ class Board(BaseModel):
     throttling: list[str] | None
 
 
-class Count(BaseModel):
+class Count(Struct):
     """A model's size, and its work for one frame."""
 
     parameters: int
@@ -37,7 +38,7 @@ class Count(BaseModel):
     cpu_ms: float | None = None  # A classifier's alone, with warm caches.
 
 
-class Spread(BaseModel):
+class Spread(Struct):
     """Wall times."""
 
     p50_ms: float
@@ -47,11 +48,11 @@ class Spread(BaseModel):
     @classmethod
     def of(cls, times_ns: Sequence[int]) -> "Spread":
         """The spread of some times."""
-        p50, p99, worst = np.percentile(times_ns, [50, 99, 100]) / 1e6
+        p50, p99, worst = (np.percentile(times_ns, [50, 99, 100]) / 1e6).tolist()
         return cls(p50_ms=p50, p99_ms=p99, worst_ms=worst)
 
 
-class Stage(BaseModel):
+class Stage(Struct):
     """The wall time in the frames in which it ran, and the CPU time spread over all frames."""
 
     frames: int
@@ -59,7 +60,7 @@ class Stage(BaseModel):
     cpu_ms: float
 
 
-class Phase(BaseModel):
+class Phase(Struct):
     """The stages and the `whole`, on one kind of frame at one pace."""
 
     scene: Literal["tracking", "searching"]
@@ -72,7 +73,7 @@ class Phase(BaseModel):
         return f"{self.scene}, {'paced' if self.paced else 'flat out'}"
 
 
-class Daemon(BaseModel):
+class Daemon(Struct):
     """`driver-monitor run`, as a subscriber in another process sees it."""
 
     first_result_s: float
@@ -82,7 +83,7 @@ class Daemon(BaseModel):
     peak_mb: float
 
 
-class Verdict(BaseModel):
+class Verdict(Struct):
     """It fits if there are no `failures`."""
 
     fps: float
@@ -92,7 +93,7 @@ class Verdict(BaseModel):
     failures: list[str]
 
 
-class Report(BaseModel):
+class Report(Struct, kw_only=True):
     """One run of `dm-bench`."""
 
     format_version: Literal[1] = 1
@@ -112,13 +113,17 @@ class Report(BaseModel):
         """An earlier run's file."""
         try:
             with path.open(encoding="utf-8-sig") as file:
-                return cls.model_validate_json(file.read(_MAX_REPORT_BYTES))
+                return msgspec.json.decode(file.read(_MAX_REPORT_BYTES), type=cls, strict=False)
         except OSError as error:
             raise InputError(f"cannot read {path} ({error.strerror}): check the path") from error
-        except (ValidationError, UnicodeError) as error:
+        except (ValueError, RecursionError) as error:
             raise InputError(
                 f"{path} is not a whole dm-bench report in UTF-8: write one with --json"
             ) from error
+
+    def to_json(self) -> str:
+        """The text of its file."""
+        return msgspec.json.format(msgspec.json.encode(self)).decode()
 
 
 def judge(phases: Sequence[Phase], daemon: Daemon, fps: float, budget_percent: float) -> Verdict:

@@ -58,6 +58,8 @@ def bench(
     """Measure the driver monitor on this computer. Exit with 1 if it does not fit."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that its daemon ends too.
     use_one_thread()
+    from msgspec.structs import replace
+
     from driver_monitor.bench import text
     from driver_monitor.bench.measure import measure
     from driver_monitor.bench.report import Report
@@ -73,8 +75,7 @@ def bench(
     earlier = compare and Report.read(compare)
     settings = load_settings(config, **flags, **{"camera.fps": fps, "loop": False})
     if settings.source == "demo":  # Its face is in the middle, wherever the car's driver sits.
-        face = settings.face.model_copy(update={"region": FaceSettings().region})
-        settings = settings.model_copy(update={"face": face})
+        settings = replace(settings, face=replace(settings.face, region=FaceSettings().region))
     report = measure(settings, seconds, cpu_budget)
     if earlier:
         click.echo(text.compare(earlier, report) + "\n", err=only_json)
@@ -82,7 +83,7 @@ def bench(
         click.echo(text.describe(report))
     if output:
         with naming("--json", output), click.open_file(output, "w", encoding="utf-8") as file:
-            click.echo(report.model_dump_json(indent=2), file)
+            click.echo(report.to_json(), file)
     raise click.exceptions.Exit(0 if report.verdict.fits else 1)
 
 

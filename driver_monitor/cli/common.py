@@ -34,14 +34,12 @@ def use_one_thread() -> None:
 
 
 def leave_out_unused() -> None:
-    """Call before NumPy and pydantic load, to spare the daemon what it would import and not use."""
+    """Call before NumPy loads, to spare the daemon what it would import and not use."""
     unused = {
         "_hashlib": None,  # hashlib works without OpenSSL's 3.5 MB.
         **dict.fromkeys(("_bz2", "_lzma", "_zstd")),  # zipfile needs only zlib for a model.
         # These only write NumPy's docstrings.
         **{f"numpy._core._add_newdocs{part}": SimpleNamespace() for part in ("", "_scalars")},
-        # Looking for plugins takes 1.3 MB, and reads every installed package.
-        "pydantic.plugin._loader": SimpleNamespace(get_plugins=tuple),
     }
     for name, stand_in in unused.items():
         sys.modules.setdefault(name, stand_in)  # type: ignore[arg-type]

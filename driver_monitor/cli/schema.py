@@ -8,6 +8,9 @@ import click
 @click.command(epilog="Example: driver-monitor schema > state.schema.json")
 def schema() -> None:
     """Print the message's JSON Schema."""
+    import msgspec
+
     from driver_monitor.messages.schema import DriverState
 
-    click.echo(json.dumps(DriverState.model_json_schema(), indent=2))
+    _, parts = msgspec.json.schema_components([DriverState])
+    click.echo(json.dumps({**parts.pop("DriverState"), "$defs": parts}, indent=2))

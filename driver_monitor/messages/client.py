@@ -6,7 +6,6 @@ from collections.abc import Collection
 from pathlib import Path
 
 import zmq
-from pydantic import ValidationError
 
 from driver_monitor.errors import InputError, MonitorError
 from driver_monitor.messages.endpoints import SERVICE_ENDPOINT, is_local, socket_path, user_endpoint
@@ -85,8 +84,8 @@ class Subscriber:
         while self._socket.poll(_wait_ms(deadline)):
             data = self._socket.recv()
             try:
-                state = DriverState.model_validate_json(data)
-            except ValidationError:
+                state = DriverState.from_json(data)
+            except ValueError:
                 problem = "the messages are not driver states"
             else:
                 age_ms = (time.monotonic_ns() - state.publish_ns) / 1e6

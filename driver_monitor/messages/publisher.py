@@ -67,7 +67,7 @@ class Publisher:
 
     def send(self, state: DriverState) -> None:
         """Publish a state as one JSON object."""
-        self._socket.send(state.__pydantic_serializer__.to_json(state))
+        self._socket.send(state.to_json())
 
     def close(self) -> None:
         """Let the last message leave, and give the endpoint up."""

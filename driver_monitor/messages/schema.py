@@ -1,9 +1,10 @@
 """The one message that the daemon publishes. `docs/message.md` describes each field."""
 
-from functools import cache
-from typing import Annotated, Literal, get_args
+from contextlib import suppress
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+import msgspec
+from msgspec import Meta, Struct
 
 from driver_monitor.expression.emotions import Emotion
 
@@ -14,40 +15,32 @@ Status = Literal[
     "starting", "ok", "no_face", "unreliable", "camera_blocked", "camera_lost", "stopped"
 ]
 Origin = Literal["camera", "recording", "replay"]
-Probability = Annotated[float, Field(ge=0, le=1)]
-Duration = Annotated[float, Field(ge=0)]
+Probability = Annotated[float, Meta(ge=0, le=1)]
+Duration = Annotated[float, Meta(ge=0)]
+Angle = Annotated[float, Meta(ge=-180, le=180)]
 EyeState = Literal["open", "closed", "unknown"]
 DrowsinessLevel = Literal["alert", "drowsy", "microsleep", "sleep", "unresponsive", "unknown"]
 AttentionLevel = Literal["attentive", "distracted", "unknown"]
 
 
-def _or_unknown(names: object) -> BeforeValidator:
-    """Reads a name from a newer publisher as `unknown`."""
-    known = get_args(names)
-    return BeforeValidator(lambda v: "unknown" if v not in known and isinstance(v, str) else v)
+# A newer publisher may add names to these.
+_GROWING = {
+    ("eyes", "state"): get_args(EyeState),
+    ("drowsiness", "level"): get_args(DrowsinessLevel),
+    ("attention", "level"): get_args(AttentionLevel),
+}
+_Self = TypeVar("_Self", bound="DriverState")
 
 
-class _Part(BaseModel):
-    # The schema only grows, so fields from a newer publisher are ignored.
-    model_config = ConfigDict(extra="ignore", allow_inf_nan=False, defer_build=True)
-
-
-class _Shared(_Part):
-    # These seldom change, so successive states hold the same object.
-    model_config = ConfigDict(frozen=True)
-
-
-class FaceReading(_Part):
+class FaceReading(Struct, omit_defaults=True):
     """Where the driver's face is, in the source's pixels."""
 
     box: tuple[int, int, int, int]
     quality: Probability
-    landmarks: list[tuple[float, float]] | None = Field(
-        default=None, exclude_if=lambda v: v is None
-    )
+    landmarks: list[tuple[float, float]] | None = None
 
 
-class EmotionReading(_Part):
+class EmotionReading(Struct):
     """The facial expression, in this frame alone and filtered over time."""
 
     classifier: str
@@ -56,41 +49,41 @@ class EmotionReading(_Part):
     smoothed: dict[str, Probability]
 
 
-class HeadReading(_Part):
+class HeadReading(Struct):
     """Relative to the camera. Positive is to the driver's left, up, and leaning right."""
 
-    yaw_deg: float
-    pitch_deg: float
-    roll_deg: float
+    yaw_deg: Angle
+    pitch_deg: Angle
+    roll_deg: Angle
 
 
-class EyesReading(_Part):
+class EyesReading(Struct):
     """The eyes in this frame, and over the last minute."""
 
-    state: Annotated[EyeState, _or_unknown(EyeState)]
+    state: EyeState
     closed_s: Duration = 0.0
     perclos: Probability = 0.0
     blinks_per_min: int = 0
 
 
-class Drowsiness(_Shared):
+class Drowsiness(Struct, frozen=True):
     """`held` marks an alarm that stands although the eyes cannot be seen."""
 
-    level: Annotated[DrowsinessLevel, _or_unknown(DrowsinessLevel)] = "unknown"
+    level: DrowsinessLevel = "unknown"
     held: bool = False
     yawning: bool = False
 
 
-class Attention(_Shared):
+class Attention(Struct, frozen=True):
     """`held` marks an alarm that stands although the head's direction is not known."""
 
-    level: Annotated[AttentionLevel, _or_unknown(AttentionLevel)] = "unknown"
+    level: AttentionLevel = "unknown"
     held: bool = False
     away_s: Duration = 0.0
     calibration: Probability = 0.0
 
 
-class Events(_Shared):
+class Events(Struct, frozen=True):
     """Running totals, from which a subscriber can tell what it skipped."""
 
     microsleeps: int = 0
@@ -98,19 +91,14 @@ class Events(_Shared):
     distractions: int = 0
 
 
-class Health(_Shared):
+class Health(Struct, frozen=True):
     """How well the daemon keeps up with its source."""
 
     fps: float = 0.0
     dropped_frames: int = 0
 
 
-@cache
-def _no_health() -> Health:
-    return Health()
-
-
-class DriverState(_Part):
+class DriverState(Struct, kw_only=True):
     """The whole current state.
 
     `Monitor` has no clock, so it leaves the fields from `run_id` to `health` to the publisher.
@@ -123,19 +111,49 @@ class DriverState(_Part):
     publish_ns: int = 0
     unix_ms: int = 0
     valid_for_ms: int = VALID_FOR_MS
-    health: Health = Field(default_factory=_no_health)
+    health: Health = Health()
     capture_ns: int | None = None
     status: Status
     face: FaceReading | None = None
     emotion: EmotionReading | None = None
     head: HeadReading | None = None
     eyes: EyesReading | None = None
-    drowsiness: Drowsiness = Field(default_factory=Drowsiness)
-    attention: Attention = Field(default_factory=Attention)
-    events: Events = Field(default_factory=Events)
+    drowsiness: Drowsiness = Drowsiness()
+    attention: Attention = Attention()
+    events: Events = Events()
+
+    @classmethod
+    def of(cls: type[_Self], **fields: Any) -> _Self:
+        """A state that is checked against the schema. Its parts may be given as dicts."""
+        return msgspec.convert(fields, cls)
+
+    @classmethod
+    def from_json(cls: type[_Self], text: str | bytes) -> _Self:
+        """Read a message, or raise `ValueError`.
+
+        The schema only grows, so a new field is ignored, and a new level reads as `unknown`.
+        """
+        try:
+            fields = msgspec.json.decode(text)
+        except RecursionError:
+            raise ValueError("JSON is nested too deeply") from None
+        for (part, key), known in _GROWING.items():
+            with suppress(KeyError, TypeError):
+                if isinstance(name := fields[part][key], str) and name not in known:
+                    fields[part][key] = "unknown"
+        return msgspec.convert(fields, cls, strict=False)  # Other tools may write 1 as 1.0.
+
+    def to_json(self) -> bytes:
+        """The message as it is published, in UTF-8."""
+        return msgspec.json.encode(self)
+
+    def as_dict(self) -> dict[str, Any]:
+        """The message in plain dicts and tuples."""
+        fields: dict[str, Any] = msgspec.to_builtins(self)
+        return fields
 
 
-class AnalyzedFrame(DriverState):
+class AnalyzedFrame(DriverState, kw_only=True):
     """A line of `analyze`'s output."""
 
     source: str

@@ -16,22 +16,13 @@ class Stamper:
         self._origin = origin
         self._run_id = os.urandom(4).hex()
         self._seq = 0
-        self._health = Health()
         self._captures_ns: deque[int] = deque()
 
     def stamp(self, state: DriverState, dropped_frames: int = 0) -> DriverState:
         """The same state, changed in place so that it is ready to send now."""
-        fps, health = self._rate(state.capture_ns), self._health
-        if fps != health.fps or dropped_frames != health.dropped_frames:
-            health = self._health = Health(fps=fps, dropped_frames=dropped_frames)
-        vars(state).update(  # Pydantic's assignment is slower, and checks no more.
-            run_id=self._run_id,
-            seq=self._seq,
-            origin=self._origin,
-            publish_ns=time.monotonic_ns(),
-            unix_ms=time.time_ns() // 10**6,
-            health=health,
-        )
+        state.run_id, state.seq, state.origin = self._run_id, self._seq, self._origin
+        state.health = Health(self._rate(state.capture_ns), dropped_frames)
+        state.publish_ns, state.unix_ms = time.monotonic_ns(), time.time_ns() // 10**6
         self._seq += 1
         return state
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import asdict
+
 from driver_monitor.arrays import Grey
 from driver_monitor.camera.images import IMAGE_SUFFIXES, find_files, is_image, read_image
 from driver_monitor.camera.video import (
@@ -88,7 +90,7 @@ def analyze_recording(recording: Recording, monitor: Monitor, report: Report) ->
         try:
             states = _states(path, position, monitor, recording.fps)
             for index, (state, pixels) in enumerate(states, position):
-                line = AnalyzedFrame(**vars(state), source=name, frame=index)
+                line = AnalyzedFrame(**asdict(state), source=name, frame=index)
                 yield Result(recording, line, pixels)
         except InputError as error:  # The monitor refuses a frame without knowing its file.
             report(error if str(path) in str(error) else InputError(f"{path}: {error}"))

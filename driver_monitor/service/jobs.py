@@ -95,7 +95,7 @@ class Batch:
                 if isinstance(item, InputError):
                     self._report(item)
                 else:
-                    yield Result(self._recordings[index], AnalyzedFrame.model_validate_json(item))
+                    yield Result(self._recordings[index], AnalyzedFrame.from_json(item))
             else:
                 if not skip_unfinished:
                     return
@@ -193,7 +193,7 @@ def _work(
             pipe.send([*items, None])
             items, due_s = [], time.monotonic() + _SEND_S
             for result in analyze_recording(recordings[pipe.recv()], monitor, items.append):
-                items.append(result.state.model_dump_json())
+                items.append(result.state.to_json().decode())
                 if time.monotonic() >= due_s:
                     pipe.send(items)
                     items.clear()

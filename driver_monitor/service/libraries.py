@@ -14,7 +14,7 @@ LIBRARIES = {
     "cv2": "opencv-python-headless",
     "dlib": "dlib-bin",
     "zmq": "pyzmq",
-    "pydantic": "pydantic",
+    "msgspec": "msgspec",
 }
 _REINSTALL = "in the checkout, run pip install --constraint constraints.txt ."
 

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator
 from functools import partial
 from pathlib import Path
 
-from pydantic import ValidationError
+from msgspec.structs import asdict, replace
 
 from driver_monitor.camera.pacing import Pacer
 from driver_monitor.config import Settings
@@ -25,7 +25,7 @@ _OWN_STATUSES = "starting", "stopped"  # A replay has one of each, at its own en
 _LEAD_IN_NS = 300 * 10**6  # libzmq's subscribers try to connect every 100 to 200 ms.
 
 
-class _Line(DriverState):
+class _Line(DriverState, kw_only=True):
     """A message. Only `analyze` adds a frame, and its `publish_ns` says nothing of the drive."""
 
     frame: int | None = None
@@ -63,11 +63,11 @@ class Replay:
         time_ns, line = self._pending
         if not self._pacer.wait_for(time_ns, timeout_s):
             return None
-        fields = dict(vars(line))
+        fields = asdict(line)
         fields["capture_ns"] = None if line.capture_ns is None else time.monotonic_ns()
         if not self._with_emotion:
             fields["emotion"] = None
-        self._pending, self._last = None, DriverState(**fields)
+        self._pending, self._last = None, DriverState.of(**fields)
         self.dropped_frames = line.health.dropped_frames
         return self._last
 
@@ -102,12 +102,12 @@ def _timeline(path: Path, step_ns: int, *, loop: bool) -> Generator[tuple[int, _
             follows = last and line.follows(last)
             gap_ns = line.time_ns - last.time_ns if last and follows else 0
             time_ns += gap_ns if gap_ns > 0 else step_ns
-            counts = Counter(dict(line.events))
+            counts = Counter(asdict(line.events))
             if not follows:  # An excerpt starts with totals from before it, which count only once.
                 highest = counts if totals else Counter()
             totals, highest, last = totals + (counts - highest), highest | counts, line
             if line.status not in _OWN_STATUSES:
-                yield time_ns, line.model_copy(update={"events": Events(**totals)})
+                yield time_ns, replace(line, events=Events(**totals))
         if not loop:
             return
 
@@ -129,10 +129,8 @@ def _read(path: Path) -> Iterator[_Line]:
 
 def _parse(text: str, where: str) -> _Line:
     try:
-        return _Line.model_validate_json(text)
-    except ValidationError as error:
-        first = error.errors()[0]
-        reason = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+        return _Line.from_json(text)
+    except ValueError as error:
         raise InputError(
-            f"{where} is not a message ({reason}): give the UTF-8 output of watch --json or analyze"
+            f"{where} is not a message ({error}): give the UTF-8 output of watch --json or analyze"
         ) from None

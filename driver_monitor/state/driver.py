@@ -1,11 +1,9 @@
 """The driver's state, as a function of capture times and observations alone."""
 
-from functools import lru_cache
 from typing import Any
 
 from driver_monitor.config import Settings
 from driver_monitor.face.observation import Observation
-from driver_monitor.messages.schema import Attention, Drowsiness, Events
 from driver_monitor.state.attention import AttentionWatch
 from driver_monitor.state.drowsiness import DrowsinessWatch
 from driver_monitor.state.lids import Lids
@@ -14,8 +12,6 @@ from driver_monitor.state.timers import reached
 
 _SWAP_S = 1.0  # Nobody changes seats in less.
 _EYE_STATES = {False: "open", True: "closed", None: "unknown"}
-# Most frames repeat these parts of the last one, which spares their validation.
-_drowsiness, _attention, _events = map(lru_cache(maxsize=1), (Drowsiness, Attention, Events))
 
 
 class Driver:
@@ -84,20 +80,22 @@ class Driver:
         drowsiness, attention, seen = self._drowsiness, self._attention, self._seen
         # Rounding by hand is several times as quick as `round` with digits.
         fields: dict[str, Any] = {
-            "drowsiness": _drowsiness(
-                level=drowsiness.level, held=drowsiness.held, yawning=drowsiness.yawning
-            ),
-            "attention": _attention(
-                level=attention.level,
-                held=attention.held,
-                away_s=round(attention.away_s * 1000) / 1000,
-                calibration=int(attention.forward.progress * 100) / 100,
-            ),
-            "events": _events(
-                microsleeps=drowsiness.microsleeps,
-                yawns=drowsiness.yawns,
-                distractions=attention.distractions,
-            ),
+            "drowsiness": {
+                "level": drowsiness.level,
+                "held": drowsiness.held,
+                "yawning": drowsiness.yawning,
+            },
+            "attention": {
+                "level": attention.level,
+                "held": attention.held,
+                "away_s": round(attention.away_s * 1000) / 1000,
+                "calibration": int(attention.forward.progress * 100) / 100,
+            },
+            "events": {
+                "microsleeps": drowsiness.microsleeps,
+                "yawns": drowsiness.yawns,
+                "distractions": attention.distractions,
+            },
         }
         if seen:
             yaw_deg, pitch_deg, roll_deg = seen.pose

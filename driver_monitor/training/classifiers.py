@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from pydantic import ValidationError
-
+from driver_monitor.checked import FieldError
 from driver_monitor.config import check_known
 from driver_monitor.errors import InputError, require_extra
 from driver_monitor.expression.catalogue import ClassifierName
@@ -39,16 +38,15 @@ def load_recipe(kind: ClassifierName, name: str, changes: Sequence[str] = ()) ->
     if name not in RECIPES[kind]:
         raise InputError(f"{kind} has no recipe {name}: use {' or '.join(RECIPES[kind])}")
     recipe = RECIPES[kind][name]
-    fields = recipe.model_dump()
+    fields = recipe.as_dict()
     for change in changes:
         field, _, value = change.partition("=")
         check_known(field, list(fields), "in --set")
         fields[field] = value
     try:
-        return recipe.model_validate(fields)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"bad --set {first['loc'][0]}={first['input']}: {first['msg']}") from None
+        return type(recipe)(**fields)
+    except FieldError as error:
+        raise InputError(f"bad --set {error.name}={fields[error.name]}: {error.reason}") from None
 
 
 def require_libraries(recipe: Recipe) -> None:

@@ -115,7 +115,7 @@ def _or_problem(read: Callable[..., list[_Reading]], *arguments: object) -> list
 
 
 def _stage_digest(settings: FaceSettings) -> str:
-    digest = hashlib.sha256(settings.model_dump_json(include={"region", "min_size"}).encode())
+    digest = hashlib.sha256(repr((settings.region, settings.min_size)).encode())
     code = [_PACKAGE / name for name in _STAGE_CODE]
     for path in (settings.predictor, settings.verifier, *code):
         check_model_path(path)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from msgspec import Meta
 from tqdm import tqdm
 
 from driver_monitor.arrays import Floats, Integers
@@ -22,15 +22,15 @@ from driver_monitor.training.recipe import Recipe
 _MAX_POWER = 64  # Boosted trees' votes differ little, even where the answer is clear.
 
 
-class HistogramRecipe(Recipe):
+class HistogramRecipe(Recipe, frozen=True):
     """`docs/training.md` describes each field."""
 
-    draws: int = Field(default=30_000, ge=0)
+    draws: Annotated[int, Meta(ge=0)] = 30_000
     ensemble: Literal["bagging", "adaboost", "rusboost"] = "adaboost"
-    trees: int = Field(default=150, ge=1, le=2000)
-    max_depth: int = Field(default=6, ge=1, le=MAX_DEPTH)
-    max_leaves: int = Field(default=400, ge=2, le=100_000)
-    feature_share: float = Field(default=0.15, gt=0, le=1)
+    trees: Annotated[int, Meta(ge=1, le=2000)] = 150
+    max_depth: Annotated[int, Meta(ge=1, le=MAX_DEPTH)] = 6
+    max_leaves: Annotated[int, Meta(ge=2, le=100_000)] = 400
+    feature_share: Annotated[float, Meta(gt=0, le=1)] = 0.15
 
     def uses_no_smile(self, *, only_smiles: bool) -> bool:
         """Data that says nothing of emotions gives a model of smile against no smile."""

@@ -43,7 +43,7 @@ def describe_model(
 ) -> dict[str, Any]:
     """The metadata of a classifier that is fitted on these examples, and `inherited` people."""
     people = record_people([*people_in(examples), *inherited])
-    return {"emotions": list(classes), "recipe": recipe.model_dump(), "seed": seed, **people}
+    return {"emotions": list(classes), "recipe": recipe.as_dict(), "seed": seed, **people}
 
 
 def seen_people(metadata: Mapping[str, Any], people: Iterable[str]) -> set[str]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 from cv2.typing import MatLike
+from msgspec.structs import replace
 
 from driver_monitor.arrays import Grey
 from driver_monitor.config import Settings
@@ -23,8 +24,7 @@ _PANEL_ROWS = 24  # The picture's shorter side, in lines of text.
 
 def with_landmarks(settings: Settings) -> Settings:
     """The same settings, for a monitor whose states can be drawn."""
-    face = settings.face.model_copy(update={"publish_landmarks": True})
-    return settings.model_copy(update={"face": face})
+    return replace(settings, face=replace(settings.face, publish_landmarks=True))
 
 
 def draw_face(pixels: Grey, state: DriverState, size: tuple[int, int]) -> MatLike:

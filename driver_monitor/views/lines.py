@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, get_args
 
 import click
-from pydantic import BaseModel
+from msgspec.inspect import is_struct_type
+from msgspec.structs import fields, replace
 
 from driver_monitor.expression.emotions import EMOTIONS
 from driver_monitor.face.geometry import LANDMARKS
@@ -30,7 +31,7 @@ class JsonLines:
 
     def __init__(self, path: Path, *, landmarks: bool) -> None:
         self._file = click.open_file(path, "w", self.encoding)
-        self._hidden = None if landmarks else {"face": {"landmarks"}}
+        self._landmarks = landmarks
 
     def add(self, result: Result) -> None:
         """Write a frame's line."""
@@ -42,7 +43,9 @@ class JsonLines:
         self._file.__exit__(None, None, None)
 
     def _write(self, state: AnalyzedFrame) -> None:
-        self._file.write(state.model_dump_json(exclude=self._hidden) + "\n")
+        if state.face and not self._landmarks:
+            state = replace(state, face=replace(state.face, landmarks=None))
+        self._file.write(state.to_json().decode() + "\n")
 
 
 class Table(JsonLines):
@@ -58,7 +61,7 @@ class Table(JsonLines):
         self._rows.writerow([*_LEADING, *(heading for heading, _ in self._columns)])
 
     def _write(self, state: AnalyzedFrame) -> None:
-        message, source = state.model_dump(), state.source
+        message, source = state.as_dict(), state.source
         # A spreadsheet takes a cell that starts with ./ for text, and it names the same file.
         name = source if _PLAIN_NAME.fullmatch(source) else os.path.join(".", source)  # noqa: PTH118
         leading = state.seq, name, state.frame, (state.capture_ns or 0) / 1e9, state.status
@@ -67,11 +70,11 @@ class Table(JsonLines):
 
 def _columns(*, landmarks: bool) -> Iterator[_Column]:
     """They follow the schema, so a field that is added to a part of the message gets its own."""
-    for part, field in AnalyzedFrame.model_fields.items():
-        model = next(iter(get_args(field.annotation)), field.annotation)
-        if part == "health" or not (isinstance(model, type) and issubclass(model, BaseModel)):
+    for field in fields(AnalyzedFrame):
+        part, kind = field.name, next(iter(get_args(field.type)), field.type)
+        if part == "health" or not is_struct_type(kind):
             continue
-        for name in model.model_fields:
+        for name in kind.__struct_fields__:
             items: dict[str, tuple[str | int, ...]] = {"": ()}
             if name == "box":
                 items = {f".{side}": (index,) for index, side in enumerate(_BOX)}

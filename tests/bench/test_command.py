@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from driver_monitor import MonitorError, Settings
@@ -67,7 +68,7 @@ def test_a_cars_settings_with_a_turned_camera_keys_and_no_emotion(tmp_path):
     )
     result = bench("--config", config, "--json", "-")
     assert result.stderr == ""
-    report = Report.model_validate_json(result.stdout)
+    report = msgspec.json.decode(result.stdout, type=Report)
     assert (report.frame_size, report.classifier) == ((480, 640), None)
     assert "landmarks" in report.phases[0].stages
     assert "emotion" not in report.phases[0].stages
@@ -76,7 +77,7 @@ def test_a_cars_settings_with_a_turned_camera_keys_and_no_emotion(tmp_path):
 def test_one_picture_at_a_slow_rate_counts_no_heartbeat_as_a_frame(tmp_path):
     picture = write_image(tmp_path / "driver.png", scene((320, 240, 200)))
     result = bench("--source", picture, "--fps", "2", "--seconds", "1", "--json", "-")
-    assert 0 < Report.model_validate_json(result.stdout).daemon.fps < 3
+    assert 0 < msgspec.json.decode(result.stdout, type=Report).daemon.fps < 3
 
 
 def test_sigterm_leaves_no_daemon_and_no_frames(tmp_path):

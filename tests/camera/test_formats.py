@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from driver_monitor import InputError, Settings, load_settings
 from driver_monitor.camera import videodev
@@ -182,7 +183,7 @@ def programs(tmp_path, monkeypatch):
 def test_a_pis_frame_is_as_long_as_its_padded_planes():
     camera = load_settings(BOARDS / "pi.toml").camera
     assert Command(camera).frame_bytes == 640 * 480 + 2 * 320 * 240
-    wider = camera.model_copy(update={"width": 800, "stride": 832})
+    wider = replace(camera, width=800, stride=832)
     assert Command(wider).frame_bytes == 832 * 480 + 2 * 416 * 240
 
 

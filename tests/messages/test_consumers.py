@@ -43,7 +43,7 @@ def test_it_follows_the_daemon_and_knows_nothing_once_that_is_killed(program, en
 def test_only_a_fresh_message_from_a_camera_counts(program, endpoint):
     def message(level, age_s=0, origin="camera", valid_for_ms=60_000):
         publish_ns = time.monotonic_ns() - age_s * 10**9
-        state = DriverState(status="ok", origin=origin, publish_ns=publish_ns).model_dump()
+        state = DriverState(status="ok", origin=origin, publish_ns=publish_ns).as_dict()
         changes = {"valid_for_ms": valid_for_ms, "drowsiness": {"level": level}, "novel": 1}
         return json.dumps(state | changes).encode()
 

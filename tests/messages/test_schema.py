@@ -3,7 +3,6 @@ import re
 from pathlib import Path
 
 import pytest
-from pydantic import ValidationError
 
 from driver_monitor import DriverState, to_vss
 
@@ -17,24 +16,51 @@ def state(status="ok", drowsiness="alert", attention="attentive", eyes="open", a
         "drowsiness": {"level": drowsiness},
         "attention": {"level": attention, "away_s": away_s},
     }
-    return DriverState.model_validate_json(json.dumps(fields))
+    return DriverState.from_json(json.dumps(fields))
 
 
 def test_the_manuals_example_has_every_field():
     example = json.loads(re.search(r"```json\n(.*?)```", MANUAL, re.DOTALL)[1])
-    assert json.loads(DriverState(**example).model_dump_json()) == example
+    assert json.loads(DriverState.of(**example).to_json()) == example
 
 
 def test_a_newer_publishers_level_reads_as_unknown():
     read = state(drowsiness="dazed", attention="on the phone", eyes="half")
     assert {read.drowsiness.level, read.attention.level, read.eyes.state} == {"unknown"}
-    with pytest.raises(ValidationError):
+    with pytest.raises(ValueError, match=r"drowsiness\.level"):
         state(drowsiness=3)
 
 
 def test_an_older_publishers_message_says_nothing_of_the_driver():
-    read = DriverState.model_validate_json('{"status": "ok", "face": null, "emotion": null}')
+    read = DriverState.from_json('{"status": "ok", "face": null, "emotion": null}')
     assert (read.drowsiness.level, read.attention.level, read.eyes) == ("unknown", "unknown", None)
+
+
+def test_whole_numbers_that_another_tool_wrote_with_a_point_are_read():
+    assert DriverState.from_json('{"status": "ok", "capture_ns": 81.0}').capture_ns == 81
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"", "truncated"),
+        (b"[]", "object"),
+        (b'{"status": "ok", "eyes": ["open"]}', "eyes"),
+        (b'{"status": "dozing"}', "status"),
+        (b'{"status": "ok", "attention": {"away_s": -1}}', "away_s"),
+        (b'{"status": "ok", "newer": "\xff"}', "utf-8"),
+        pytest.param(b"[" * 10**6, "nested", id="nested"),
+    ],
+)
+def test_what_is_no_message_is_refused_with_the_cause(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        DriverState.from_json(text)
+
+
+def test_an_angle_that_is_no_number_makes_no_state():
+    head = {"yaw_deg": float("nan"), "pitch_deg": 0.0, "roll_deg": 0.0}
+    with pytest.raises(ValueError, match="yaw_deg"):
+        DriverState.of(status="ok", head=head)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def send(endpoint):
         def send(raw=None, **changes):
             if not subscriptions:
                 subscriptions.append(publisher.recv())
-            fields = Stamper("camera").stamp(DriverState(status="no_face")).model_dump()
+            fields = Stamper("camera").stamp(DriverState(status="no_face")).as_dict()
             publisher.send(raw or json.dumps(fields | changes).encode())
 
         yield send

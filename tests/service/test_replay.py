@@ -45,7 +45,7 @@ def test_an_analyzed_drive_is_published_at_its_pace_with_fresh_times(tmp_path, e
         with pytest.raises(PublisherSilentError, match="from a replay"):
             strict.receive(0.1)
     recorded = json_lines(drive.read_text())
-    assert [state.emotion.model_dump() for state in states] == [
+    assert [state.as_dict()["emotion"] for state in states] == [
         line["emotion"] for line in recorded
     ]
     assert {state.origin for state in states} == {"replay"}
@@ -94,8 +94,8 @@ def test_a_file_saved_on_windows_plays_and_emotion_can_be_left_out(record):
         (b"\n", "no messages"),
         (b'{"status": "stopped"}', "no messages"),
         (b"\xff" * 10**6, "line 1 .* is not a message"),
-        (b'\n{"status": "fine"}', "line 2 .*status: "),
-        (b'{"status": "ok", "head": {"yaw_deg": NaN}}', "head.yaw_deg"),
+        (b'\n{"status": "fine"}', "line 2 .*'fine'.*status"),
+        (b'{"status": "ok", "head": {"yaw_deg": NaN}}', "line 1 .*invalid character .byte 37"),
     ],
     ids=["missing", "empty", "only the end", "binary", "bad status", "NaN"],
 )

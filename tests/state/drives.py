@@ -34,7 +34,7 @@ class Drive:
             since_s = index / self.fps
             if keep(index):
                 self.driver.update(self.time_s + since_s, seen(since_s) if callable(seen) else seen)
-                self.now = DriverState(status="ok", **self.driver.report())
+                self.now = DriverState.of(status="ok", **self.driver.report())
                 states.append((since_s, self.now))
         self.time_s += round(seconds * self.fps) / self.fps
         return states

@@ -1,7 +1,10 @@
+from operator import ge
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 
 from tests.state.drives import AWAKE, GONE, RATES, SHUT, SUNGLASSES, Drive, every, face, onsets
 
@@ -191,7 +194,7 @@ def test_in_any_drive_a_missing_face_holds_alarms_and_totals_never_fall(script):
     for seen, seconds, jump_s in script:
         drive.time_s += jump_s
         for _, state in drive.show(seconds, seen):
-            assert all(count >= getattr(before.events, name) for name, count in state.events)
+            assert all(map(ge, astuple(state.events), astuple(before.events)))
             for part in ("drowsiness", "attention") if seen is GONE else ():
                 was, now = getattr(before, part).level, getattr(state, part)
                 assert now.level not in ("alert", "attentive")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 from threadpoolctl import threadpool_limits
 
 from driver_monitor import InputError
@@ -116,7 +117,7 @@ def test_a_symmetric_tree_counts_each_question_once():
 
 @pytest.mark.parametrize(
     "recipe",
-    [PAPER, OURS, PAPER.model_copy(update={"hierarchy": False})],
+    [PAPER, OURS, structs.replace(PAPER, hierarchy=False)],
     ids=["paper", "ours", "flat"],
 )
 def test_a_forest_learns_and_survives_its_file(make_examples, recipe, tmp_path):
@@ -150,9 +151,7 @@ def test_each_level_mixes_ratios_and_angles_as_eq_10_says(make_examples):
 
 @pytest.mark.parametrize(("cut_off", "trees"), [(0, range(32, 33)), (1, range(4, 9))])
 def test_the_cut_off_drops_trees_but_never_a_whole_forest(make_examples, cut_off, trees):
-    forest = fit_forest(
-        make_examples(0, noise=30), PAPER.model_copy(update={"min_accuracy": cut_off}), 0
-    )
+    forest = fit_forest(make_examples(0, noise=30), structs.replace(PAPER, min_accuracy=cut_off), 0)
     assert len(forest.trees.roots) in trees
     assert forest.tree_weights.sum(axis=1) == pytest.approx([1, 1])
 

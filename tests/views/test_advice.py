@@ -34,7 +34,7 @@ def test_each_fault_of_a_picture_is_named(monitor, faces, spoil, faults):
 
 
 def state(yaw_deg=0, pitch_deg=0, eyes="open", **fields):
-    return DriverState(
+    return DriverState.of(
         status="ok",
         face={"box": (220, 140, 200, 200), "quality": 1},
         head={"yaw_deg": yaw_deg, "pitch_deg": pitch_deg, "roll_deg": 0},

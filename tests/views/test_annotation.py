@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 
@@ -23,7 +25,7 @@ def frontal():
     ],
 )
 def test_the_pin_points_where_the_head_does(frontal, yaw_deg, pitch_deg, lie, direction):
-    state = frontal.model_copy(deep=True)
+    state = copy.deepcopy(frontal)
     state.head = HeadReading(yaw_deg=yaw_deg, pitch_deg=pitch_deg, roll_deg=state.head.roll_deg)
     state.face.landmarks = [lie(*point) for point in state.face.landmarks]
     picture = draw_face(np.zeros((480, 480), np.uint8), state, (480, 480))

@@ -18,7 +18,7 @@ from tests.support import command, demo_frames, scene, write_image, write_video
 
 def moment(status="ok", label="neutral", drowsiness="alert", attention="attentive", yawn=False):
     emotion = {"classifier": "wrf", "label": label, "probabilities": {}, "smoothed": {}}
-    return AnalyzedFrame(
+    return AnalyzedFrame.of(
         source="drive",
         frame=0,
         status=status,

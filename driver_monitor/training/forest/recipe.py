@@ -1,31 +1,32 @@
 """How a forest is fitted: our recipe, and the paper's."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from msgspec import Meta
 
+from driver_monitor.checked import NonNegative, Share
 from driver_monitor.expression.trees import MAX_DEPTH
 from driver_monitor.training.recipe import MixingRecipe
 
 
-class ForestRecipe(MixingRecipe):
+class ForestRecipe(MixingRecipe, frozen=True):
     """The defaults fit the shipped model. `docs/training.md` describes each field."""
 
-    identity_noise: float = Field(default=0.2, ge=0)
-    source_balance: float = Field(default=1.0, ge=0, le=1)
-    class_balance: float = Field(default=0.5, ge=0, le=1)
+    identity_noise: NonNegative = 0.2
+    source_balance: Share = 1.0
+    class_balance: Share = 0.5
 
     hierarchy: bool = True
     criterion: Literal["entropy", "similarity"] = "entropy"
     symmetric: bool = True
-    trees: int = Field(default=160, ge=1, le=2000)
-    max_depth: int = Field(default=6, ge=1, le=MAX_DEPTH)
-    max_leaves: int = Field(default=64, ge=2, le=100_000)
-    candidates: int = Field(default=2, ge=1, le=4096)
-    min_accuracy: float = Field(default=0.5, ge=0, le=1)
-    ratio_weight: float = Field(default=0.4, ge=0, le=1)
+    trees: Annotated[int, Meta(ge=1, le=2000)] = 160
+    max_depth: Annotated[int, Meta(ge=1, le=MAX_DEPTH)] = 6
+    max_leaves: Annotated[int, Meta(ge=2, le=100_000)] = 64
+    candidates: Annotated[int, Meta(ge=1, le=4096)] = 2
+    min_accuracy: Share = 0.5
+    ratio_weight: Share = 0.4
 
-    combinations: int = Field(default=64, ge=0, le=1024)
+    combinations: Annotated[int, Meta(ge=0, le=1024)] = 64
     distil: bool = True
     refine: bool = True
     calibrate: bool = True

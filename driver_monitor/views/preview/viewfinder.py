@@ -47,5 +47,5 @@ class Viewfinder(Monitor):
             picture = f"data:image/jpeg;base64,{base64.b64encode(jpeg.tobytes()).decode()}"
         elif self.problem:
             advice = [*advice, self.problem]
-        shown = {"state": state.model_dump(), "picture": picture, "advice": advice}
+        shown = {"state": state.as_dict(), "picture": picture, "advice": advice}
         return json.dumps(shown).encode()
