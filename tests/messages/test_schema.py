@@ -48,7 +48,7 @@ def test_whole_numbers_that_another_tool_wrote_with_a_point_are_read():
         (b'{"status": "ok", "eyes": ["open"]}', "eyes"),
         (b'{"status": "dozing"}', "status"),
         (b'{"status": "ok", "attention": {"away_s": -1}}', "away_s"),
-        (b'{"status": "ok", "newer": "\xff"}', "utf-8"),
+        (b'{"status": "ok", "newer": "\xff"}', "(?i)utf-8"),
         pytest.param(b"[" * 10**6, "nested", id="nested"),
     ],
 )
