@@ -3,7 +3,7 @@
 import numpy as np
 
 from driver_monitor.arrays import Floats, Integers, Points
-from driver_monitor.face.geometry import MIRROR, mirrored, turn
+from driver_monitor.face.geometry import mirrored, turn
 
 RATIOS, ANGLES = 84, 88
 
@@ -15,11 +15,6 @@ def facing_right(landmarks: Points) -> Points:
     if landmarks.ndim == 1:
         return mirrored(landmarks) if turn(landmarks) < 0 else landmarks
     return np.where(turn(landmarks)[..., None] < 0, mirrored(landmarks), landmarks)
-
-
-def mirror_triplets(triplets: Integers, ratios: int) -> Integers:
-    """Those that give a face its mirror image's features. Swapping its legs negates an angle."""
-    return MIRROR.take(np.hstack([triplets[:, :ratios], triplets[::-1, ratios:]]))
 
 
 def triplet_features(landmarks: Points, triplets: Integers, ratios: int) -> Floats:

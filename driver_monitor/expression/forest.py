@@ -10,11 +10,11 @@ import numpy as np
 
 from driver_monitor.arrays import Floats, Integers, Points
 from driver_monitor.expression.emotions import EMOTIONS
-from driver_monitor.expression.features import ANGLES, RATIOS, mirror_triplets, triplet_features
+from driver_monitor.expression.features import ANGLES, RATIOS, facing_right, triplet_features
 from driver_monitor.expression.interface import FaceView
 from driver_monitor.expression.symmetric import SymmetricTrees, fastest
 from driver_monitor.expression.trees import Trees
-from driver_monitor.face.geometry import LANDMARKS, turn
+from driver_monitor.face.geometry import LANDMARKS
 from driver_monitor.model_file import load_model, save_model
 
 KIND = "wrf"
@@ -56,13 +56,8 @@ class Forest:
 
     def inputs(self, landmarks: Points) -> Floats:
         """What the trees compare, for one face, as if it were facing right."""
-        triplets = self._mirror_triplets if turn(landmarks) < 0 else self.triplets
-        features = triplet_features(landmarks, triplets, RATIOS)
+        features = triplet_features(facing_right(landmarks), self.triplets, RATIOS)
         return features.dot(self.combinations)  # type: ignore[no-any-return]
-
-    @cached_property
-    def _mirror_triplets(self) -> Integers:
-        return mirror_triplets(self.triplets, RATIOS)
 
     @cached_property
     def _factors(self) -> list[tuple[int, int, float]]:

@@ -85,7 +85,7 @@ class Study:
         examples = self.test_examples(paths, part)
         self._check_without()
         people = people_in(examples)
-        seen = self._seen_by_face_stage(people) | seen_people(classifier.metadata, people)
+        seen = self.seen_by_face_stage(people) | seen_people(classifier.metadata, people)
         return summarise(answer(classifier, examples)) | {"seen_in_training": sorted(seen)}
 
     def judge_recipe(
@@ -103,7 +103,7 @@ class Study:
         splits = list(split(examples, folds, by_person=by_person, seed=self._seed))
         always = self.training_examples(also_train)
         people = people_in(examples)
-        seen = self._seen_by_face_stage(people) | people & people_in(always)
+        seen = self.seen_by_face_stage(people) | people & people_in(always)
         answers = [answer(self.fit(always + train), test) for train, test in splits]
         return summarise([one for fold in answers for one in fold]) | {
             "folds": [summarise(fold)["accuracy"] for fold in answers],
@@ -113,7 +113,7 @@ class Study:
     def judge_face_stage(self, folders: Sequence[Path]) -> dict[str, Any]:
         """The figures of the face models together, on images with landmarks."""
         faces = [face for folder in folders for face in read_landmarked(folder)]
-        seen = sorted(self._seen_by_face_stage(people_pictured(folders)))
+        seen = sorted(self.seen_by_face_stage(people_pictured(folders)))
         return judge_landmarks(Finder(self.settings.face), faces) | {"seen_in_training": seen}
 
     def _check_without(self) -> None:
@@ -122,7 +122,8 @@ class Study:
                 f"--without {unmatched[0]!r} matches nobody: give a name like '7' or 'kmu-fed 02'"
             )
 
-    def _seen_by_face_stage(self, people: set[str]) -> set[str]:
+    def seen_by_face_stage(self, people: set[str]) -> set[str]:
+        """Those of these people whom a face model was trained on."""
         # dlib's file holds no metadata. The verifier is trained on the predictor's faces.
         face = self.settings.face
         seen = seen_people(Verifier(face.verifier).metadata, people)

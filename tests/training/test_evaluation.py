@@ -56,7 +56,7 @@ def test_the_shipped_models_on_a_fifth_of_fer_plus(data):
     faces = read_examples(
         [scored[::5]], Settings().face, views=0, seed=0, jobs=1, cache_folder=None
     )
-    assert not Study(note=print)._seen_by_face_stage(people_in(faces))
+    assert not Study(note=print).seen_by_face_stage(people_in(faces))
     for name, least in (("wrf", 0.75), ("fused", 0.85)):
         model = load_classifier(Settings(classifier=name))
         assert summarise(answer(model, faces))["accuracy"] >= least
