@@ -15,6 +15,10 @@ FILTERS = SHIPPED / "detector.svm"  # dlib's frontal face detector, set to scan 
 
 _WINDOW_PX = 80
 _MIN_LEVEL_PX = 64
+_CELL_PX = 8
+# dlib filters 8 columns of cells at once, and any that are left over one by one. Three of those
+# take longer than a whole block. The picture's outer columns have no features.
+_BLOCK, _WORTH_A_BLOCK, _OUTER_COLUMNS = 8, 3, 2
 # Far below dlib's own threshold of 0, which misses most turned heads. The verifier sorts them out.
 _MIN_SCORE = -1.2
 # The roll that each of dlib's five filters was trained for: front, left, right, and two tilts.
@@ -64,6 +68,14 @@ def level_shapes(shape: tuple[int, ...], sizes: Sequence[float]) -> list[tuple[i
     return [level for level in shapes if min(level) >= _MIN_LEVEL_PX]
 
 
+def _widened(level: Grey) -> Grey:
+    """With its right edge drawn out to fill dlib's last block, if that makes the scan quicker."""
+    left_over = ((level.shape[1] + _CELL_PX // 2) // _CELL_PX - _OUTER_COLUMNS) % _BLOCK
+    if left_over < _WORTH_A_BLOCK:
+        return level
+    return cv2.copyMakeBorder(level, 0, 0, 0, (_BLOCK - left_over) * _CELL_PX, cv2.BORDER_REPLICATE)
+
+
 class Detector:
     """Proposes places where a face may be."""
 
@@ -93,7 +105,10 @@ class Detector:
             if 2 * width < level.shape[1]:
                 level = cv2.resize(level, (2 * width, 2 * height))
             level = cv2.resize(level, (width, height))
-            for box, score, index in zip(*self._hog.run(level, 0, _MIN_SCORE), strict=True):
+            found = self._hog.run(_widened(level), 0, _MIN_SCORE)
+            for box, score, index in zip(*found, strict=True):
+                if box.dcenter().x > width:
+                    continue
                 centre = complex(left, top) + complex(box.dcenter().x, box.dcenter().y) / scale
                 axis = box.width() / scale * _FILTER_ROLL[int(index)]
                 yield Candidate(Placement(centre, axis), score)
