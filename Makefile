@@ -14,7 +14,7 @@ FER := .venv-fer/bin/python
 ARM := build/arm/python
 # Training and the browser are not for a board, and an emulator is too slow to keep a camera's time.
 ARM_TESTS ?= tests/bench tests/expression tests/face tests/state tests/test_config.py \
-	tests/test_model_file.py tests/test_monitor.py tests/messages/test_sockets.py
+	tests/test_checked.py tests/test_model_file.py tests/test_monitor.py tests/messages/test_sockets.py
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 HELD_OUT = $(shell $(BIN)/python -m recipes.held_out)
 EMOTION_DATA = "$(DM_DATA)/fer2013" "$(DM_DATA)/kmu-fed" "$(DM_DATA)/pointing04" $(HELD_OUT)

@@ -81,6 +81,8 @@ def _plain(value: Any, kind: kinds.Type) -> object:
             return int(number) if number.is_integer() else number
         case kinds.BoolType(), str():
             return _SWITCHES.get(value.lower(), value)
+        case kinds.StrType(), str():
+            value.encode()  # A file's name may hold bytes that no message or report can.
         case kinds.CustomType(), str():
             return Path(value)
     return value
@@ -107,4 +109,4 @@ def _wanted(kind: kinds.Type) -> str:
             return "a list of words, each in quotes"
         case kinds.StructType():
             return "a mapping of its settings"
-    return "some text"
+    return "some text, in UTF-8"

@@ -211,8 +211,8 @@ class Settings(Checked, frozen=True):
     curve: CurveSettings = field(default_factory=CurveSettings)
 
     def __post_init__(self) -> None:
-        if type(index := cast(object, self.source)) is int:
-            msgspec.structs.force_setattr(self, "source", str(index))
+        if type(source := cast(object, self.source)) is int or isinstance(source, Path):
+            msgspec.structs.force_setattr(self, "source", str(source))
         super().__post_init__()
         if self.source == COMMAND_SOURCE and not self.camera.command:
             raise FieldError("", f'source = "{COMMAND_SOURCE}" needs camera.command')

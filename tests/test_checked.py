@@ -38,6 +38,7 @@ def test_text_and_numpys_numbers_become_plain_values(section, typed, clean):
         ({"face": {"hold_s": "inf"}}, "face.hold_s: give a number (at least 0)"),
         ({"face": {"region": (0, 0, 1, 1, 1)}}, "face.region: give a list of 4, each a number"),
         ({"face": {"regoin": (0, 0, 1, 1)}}, "face.regoin: use one of region, "),
+        ({"source": "caf\udce9.mp4"}, "source: give some text, in UTF-8"),
         ({"face": 1}, "face: give a mapping"),
         ({"eyes": {"model": 1}}, "eyes.model: give some text"),
         ({"drowsiness": {"sleep_s": 7}}, "bad drowsiness: keep microsleep_s < sleep_s"),
@@ -47,6 +48,11 @@ def test_a_bad_value_is_named_with_what_would_do(given, message):
     with pytest.raises(InputError) as raised:
         Settings(**given)
     assert message in str(pickle.loads(pickle.dumps(raised.value)))
+
+
+@pytest.mark.parametrize(("source", "text"), [(2, "2"), (Path("a.mp4"), "a.mp4")])
+def test_a_source_may_be_an_index_or_a_path(source, text):
+    assert Settings(source=source).source == text
 
 
 def test_no_change_gets_past_the_checks():

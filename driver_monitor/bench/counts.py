@@ -26,13 +26,12 @@ from driver_monitor.face import detector, eye_network, follower, pose, verifier
 from driver_monitor.face.finder import Finder
 from driver_monitor.model_file import load_model
 
-_CELL_PX = 8  # The detector's window moves by one cell.
-
 
 def count_face_models(settings: Settings, finder: Finder, frame: Grey) -> dict[str, Count]:
     """Each one's work for one run. The detector's is a search of the frame at every size."""
     levels = detector.level_shapes(frame.shape, finder.still_sizes(frame))
-    windows = sum((height // _CELL_PX) * (width // _CELL_PX) for height, width in levels)
+    step = detector.CELL_PX
+    windows = sum((h // step) * ((w + detector.padding_px(w)) // step) for h, w in levels)
     uses = {f"weights{index}": len(rows) for index, rows in enumerate(eye_network.windows(2))}
     uses[f"weights{len(uses)}"] = 2
     followers = {"follower": count_follower(path)} if (path := settings.face.follower_path) else {}

@@ -8,9 +8,6 @@ import click
 @click.command(epilog="Example: driver-monitor schema > state.schema.json")
 def schema() -> None:
     """Print the message's JSON Schema."""
-    import msgspec
+    from driver_monitor.messages.json_schema import json_schema
 
-    from driver_monitor.messages.schema import DriverState
-
-    _, parts = msgspec.json.schema_components([DriverState])
-    click.echo(json.dumps({**parts.pop("DriverState"), "$defs": parts}, indent=2))
+    click.echo(json.dumps(json_schema(), indent=2))

@@ -12,10 +12,10 @@ from driver_monitor.face.geometry import Placement
 from driver_monitor.model_file import SHIPPED, check_model_path, check_seal, damaged
 
 FILTERS = SHIPPED / "detector.svm"  # dlib's frontal face detector, set to scan at one scale.
+CELL_PX = 8  # The window moves by one cell.
 
 _WINDOW_PX = 80
 _MIN_LEVEL_PX = 64
-_CELL_PX = 8
 # dlib filters 8 columns of cells at once, and any that are left over one by one. Three of those
 # take longer than a whole block. The picture's outer columns have no features.
 _BLOCK, _WORTH_A_BLOCK, _OUTER_COLUMNS = 8, 3, 2
@@ -68,12 +68,10 @@ def level_shapes(shape: tuple[int, ...], sizes: Sequence[float]) -> list[tuple[i
     return [level for level in shapes if min(level) >= _MIN_LEVEL_PX]
 
 
-def _widened(level: Grey) -> Grey:
-    """With its right edge drawn out to fill dlib's last block, if that makes the scan quicker."""
-    left_over = ((level.shape[1] + _CELL_PX // 2) // _CELL_PX - _OUTER_COLUMNS) % _BLOCK
-    if left_over < _WORTH_A_BLOCK:
-        return level
-    return cv2.copyMakeBorder(level, 0, 0, 0, (_BLOCK - left_over) * _CELL_PX, cv2.BORDER_REPLICATE)
+def padding_px(width: int) -> int:
+    """What to add on a level's right to fill dlib's last block, if that makes the scan quicker."""
+    left_over = ((width + CELL_PX // 2) // CELL_PX - _OUTER_COLUMNS) % _BLOCK
+    return (_BLOCK - left_over) * CELL_PX if left_over >= _WORTH_A_BLOCK else 0
 
 
 class Detector:
@@ -105,9 +103,9 @@ class Detector:
             if 2 * width < level.shape[1]:
                 level = cv2.resize(level, (2 * width, 2 * height))
             level = cv2.resize(level, (width, height))
-            found = self._hog.run(_widened(level), 0, _MIN_SCORE)
-            for box, score, index in zip(*found, strict=True):
-                if box.dcenter().x > width:
+            padded = cv2.copyMakeBorder(level, 0, 0, 0, padding_px(width), cv2.BORDER_REPLICATE)
+            for box, score, index in zip(*self._hog.run(padded, 0, _MIN_SCORE), strict=True):
+                if box.dcenter().x > width:  # In the padding.
                     continue
                 centre = complex(left, top) + complex(box.dcenter().x, box.dcenter().y) / scale
                 axis = box.width() / scale * _FILTER_ROLL[int(index)]

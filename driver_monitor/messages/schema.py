@@ -32,6 +32,15 @@ _GROWING = {
 _Self = TypeVar("_Self", bound="DriverState")
 
 
+def _number(text: str) -> float:
+    """Another tool may have written a whole number with a point or an exponent."""
+    whole = round(number := float(text))
+    return whole if whole == number else number
+
+
+_decode = msgspec.json.Decoder(float_hook=_number).decode
+
+
 class FaceReading(Struct, omit_defaults=True):
     """Where the driver's face is, in the source's pixels."""
 
@@ -134,14 +143,14 @@ class DriverState(Struct, kw_only=True):
         The schema only grows, so a new field is ignored, and a new level reads as `unknown`.
         """
         try:
-            fields = msgspec.json.decode(text)
-        except RecursionError:
-            raise ValueError("JSON is nested too deeply") from None
+            fields = _decode(text)
+        except (RecursionError, OverflowError):
+            raise ValueError("JSON is nested too deeply, or a number is too large") from None
         for (part, key), known in _GROWING.items():
             with suppress(KeyError, TypeError):
                 if isinstance(name := fields[part][key], str) and name not in known:
                     fields[part][key] = "unknown"
-        return msgspec.convert(fields, cls, strict=False)  # Other tools may write 1 as 1.0.
+        return msgspec.convert(fields, cls)
 
     def to_json(self) -> bytes:
         """The message as it is published, in UTF-8."""

@@ -132,5 +132,6 @@ def _parse(text: str, where: str) -> _Line:
         return _Line.from_json(text)
     except ValueError as error:
         raise InputError(
-            f"{where} is not a message ({error}): give the UTF-8 output of watch --json or analyze"
+            f"{where} is not a message ({error}): give the UTF-8 output of watch --json or "
+            "analyze, or see driver-monitor schema"
         ) from None

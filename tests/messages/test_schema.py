@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from driver_monitor import DriverState, to_vss
+from driver_monitor.messages.json_schema import json_schema
 
 MANUAL = (Path(__file__).parents[2] / "docs/message.md").read_text()
 
@@ -37,7 +38,19 @@ def test_an_older_publishers_message_says_nothing_of_the_driver():
 
 
 def test_whole_numbers_that_another_tool_wrote_with_a_point_are_read():
-    assert DriverState.from_json('{"status": "ok", "capture_ns": 81.0}').capture_ns == 81
+    read = DriverState.from_json('{"status": "ok", "capture_ns": 81.0, "publish_ns": 1.2e16}')
+    assert (read.capture_ns, read.publish_ns) == (81, 12 * 10**15)
+
+
+def test_the_schema_gives_the_levels_as_strings_in_rising_order():
+    level = json_schema()["$defs"]["Drowsiness"]["properties"]["level"]
+    assert level["type"] == "string"
+    assert level["enum"][:5] == ["alert", "drowsy", "microsleep", "sleep", "unresponsive"]
+
+
+def test_the_schema_limits_a_tuple_in_words_that_every_draft_knows():
+    box = json_schema()["$defs"]["FaceReading"]["properties"]["box"]
+    assert (box["minItems"], box["maxItems"], "items" in box) == (4, 4, False)
 
 
 @pytest.mark.parametrize(
@@ -48,6 +61,8 @@ def test_whole_numbers_that_another_tool_wrote_with_a_point_are_read():
         (b'{"status": "ok", "eyes": ["open"]}', "eyes"),
         (b'{"status": "dozing"}', "status"),
         (b'{"status": "ok", "attention": {"away_s": -1}}', "away_s"),
+        (b'{"status": "ok", "attention": {"away_s": "inf"}}', "away_s"),
+        (b'{"status": "ok", "attention": {"away_s": 1e999}}', "too large"),
         (b'{"status": "ok", "newer": "\xff"}', "(?i)utf-8"),
         pytest.param(b"[" * 10**6, "nested", id="nested"),
     ],
