@@ -64,7 +64,7 @@ def starts_afresh(before: Recording, after: Recording, settings: Settings) -> bo
     shown = islice(cycle(before), 15 * FPS), [None] * 2 * FPS, islice(cycle(after), 20 * FPS)
     for index, seen in enumerate(chain(*shown)):
         driver.update(index / FPS, seen)
-        progress.append(driver.report()["attention"].calibration)
+        progress.append(driver.report()["attention"]["calibration"])
     return bool(np.diff(progress).min() < 0)
 
 
