@@ -84,7 +84,7 @@ class Subscriber:
         while self._socket.poll(_wait_ms(deadline)):
             data = self._socket.recv()
             try:
-                state = DriverState.from_json(data)
+                state = DriverState.from_json(text := data.decode())
             except ValueError:
                 problem = "the messages are not driver states"
             else:
@@ -94,7 +94,7 @@ class Subscriber:
                 elif self._same_host and not (self._any_age or 0 <= age_ms <= state.valid_for_ms):
                     problem = "the last message is too old"
                 else:
-                    return state, data.decode()
+                    return state, text
             if time.monotonic() > deadline:
                 break
         raise PublisherSilentError(f"{problem} on {' or '.join(self._endpoints)}")

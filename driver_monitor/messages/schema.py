@@ -143,6 +143,8 @@ class DriverState(Struct, kw_only=True):
         The schema only grows, so a new field is ignored, and a new level reads as `unknown`.
         """
         try:
+            with suppress(msgspec.ValidationError):  # Most need no mending, which is far slower.
+                return msgspec.json.decode(text, type=cls)
             fields = _decode(text)
         except (RecursionError, OverflowError):
             raise ValueError("JSON is nested too deeply, or a number is too large") from None

@@ -63,8 +63,8 @@ def test_the_schema_limits_a_tuple_in_words_that_every_draft_knows():
         (b'{"status": "ok", "attention": {"away_s": -1}}', "away_s"),
         (b'{"status": "ok", "attention": {"away_s": "inf"}}', "away_s"),
         (b'{"status": "ok", "attention": {"away_s": 1e999}}', "too large"),
-        (b'{"status": "ok", "newer": "\xff"}', "(?i)utf-8"),
-        pytest.param(b"[" * 10**6, "nested", id="nested"),
+        (b'{"status": "ok", "run_id": "\xff"}', "(?i)utf-8"),
+        pytest.param(b'{"newer": ' + b"[" * 10**6, "nested", id="nested"),
     ],
 )
 def test_what_is_no_message_is_refused_with_the_cause(text, cause):
