@@ -7,6 +7,12 @@ installer=/mnt/bundle/deploy/install.sh
 settings=/etc/driver-monitor/settings.toml
 step() { echo "[$SECONDS s] $1"; }
 
+# Without KVM, a search for small faces can outlast the unit's watchdog.
+if [ "$(systemd-detect-virt)" = qemu ]; then
+    printf '[Service]\nEnvironment=DM_FACE__MIN_SIZE=0.6\n' |
+        install -D -m 644 /dev/stdin /run/systemd/system/driver-monitor.service.d/emulated.conf
+fi
+
 step 'Installing, with no network, no pip and no camera'
 $installer install
 systemctl is-enabled driver-monitor
